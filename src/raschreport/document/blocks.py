@@ -1,0 +1,111 @@
+"""A frozen description of a document, rendered late.
+
+A plain `str` is always literal text and is escaped when rendered. Markup needs `Md`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+type Text = str | Md | Code | Ref
+
+
+@dataclass(frozen=True)
+class Md:
+    """Trusted Markdown (emphasis, `$maths$`, `[@citation]`) with a `{}` for each of `parts`.
+
+    Only `{}` is special, so other braces in maths are written as they are.
+    """
+
+    template: str
+    parts: tuple[Text, ...] = ()
+
+
+def md(template: str, *parts: Text) -> Md:
+    return Md(template, parts)
+
+
+@dataclass(frozen=True)
+class Code:
+    """Inline code that must survive copying character for character. It may hold users' text."""
+
+    source: str
+
+
+@dataclass(frozen=True)
+class Ref:
+    """A cross-reference: "Table 2", "Figure S1", "Equation 1" or "Section 4"."""
+
+    kind: Literal["table", "figure", "equation", "section"]
+    key: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[Text]
+
+
+@dataclass(frozen=True)
+class Alert:
+    """Something the reader must not miss, set apart from the text."""
+
+    text: Text
+
+
+@dataclass(frozen=True)
+class Equation:
+    key: str
+    latex: str
+
+
+@dataclass(frozen=True)
+class Table:
+    key: str
+    title: Text
+    header: Sequence[Text]
+    rows: Sequence[Sequence[Text]]
+    # One letter per column: "l" for words, "r" for numbers.
+    align: str
+    note: Text = ""
+    # Numbered S1, S2, .. and printed in the supplement, wherever it was declared.
+    supplement: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    key: str
+    title: Text
+    # A picklable call that returns a new figure, sized in inches as it is to be printed.
+    draw: Callable[[], "matplotlib.figure.Figure"]
+    alt: str
+    note: Text = ""
+    supplement: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    blocks: Sequence["Block"]
+
+
+type Block = Paragraph | Bullets | Alert | Equation | Table | Figure | Section
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    authors: Sequence[str]
+    style: Literal["journal", "apa"]
+    # The first is the summary. References follow the last, and the supplement follows them.
+    sections: Sequence[Section]
+    # The supplement's own content, which comes before the floats sent there by other sections.
+    supplement: Sequence[Block] = ()

@@ -1,0 +1,38 @@
+"""Checked, coded responses: all that later stages know of the input."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+MISSING = -1
+
+
+@dataclass(frozen=True)
+class Item:
+    """One analysed column. All text is the user's, and is untrusted."""
+
+    name: str
+    wording: str = ""
+    # The response label of each value 0, 1, ..; empty if the item has no labels.
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """One row per input row, empty rows included; constant and empty items are already left out."""
+
+    # people x items. 0 is the lowest code of the whole scale, so an item need not contain it.
+    values: NDArray[np.int8]
+    items: tuple[Item, ...]
+    # The code shown for value v is `lowest + v` (after any reversal or merging).
+    lowest: int
+    index: pd.Index
+    # DIF variables. Categories are strings, and the first is the reference group.
+    groups: dict[str, pd.Categorical]
+    # Plain sentences that say what was done to the data.
+    notes: tuple[str, ...] = ()
+    # Plain sentences on what the user should look at first: an item that runs against the rest, a
+    # disconnected design, very few people or items.
+    cautions: tuple[str, ...] = ()
