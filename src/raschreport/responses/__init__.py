@@ -1,0 +1,20 @@
+"""From raw cells to checked, coded responses."""
+
+from raschreport.responses.long import prepare_long
+from raschreport.responses.model import MISSING, Item, Responses
+from raschreport.responses.new_people import encode
+from raschreport.responses.revision import revise
+from raschreport.responses.storage import from_dataset, to_dataset
+from raschreport.responses.wide import prepare
+
+__all__ = [
+    "MISSING",
+    "Item",
+    "Responses",
+    "encode",
+    "from_dataset",
+    "prepare",
+    "prepare_long",
+    "revise",
+    "to_dataset",
+]

@@ -1,12 +1,15 @@
 """Checked, coded responses: all that later stages know of the input."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-MISSING = -1
+from raschreport.responses.coding import MISSING, Column, Derived
+
+__all__ = ["MISSING", "Item", "Responses"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,12 @@ class Item:
     wording: str = ""
     # The response label of each value 0, 1, ..; empty if the item has no labels.
     labels: tuple[str, ...] = ()
+    # The label of the column in the input, which need not be a string. A revised item has its name.
+    column: Hashable = None
+    # The highest value that the response format allows, whether or not anyone chose it.
+    top: int = 0
+    reversed: bool = False
+    coding: Column | Derived | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,3 +45,5 @@ class Responses:
     # Plain sentences on what the user should look at first: an item that runs against the rest, a
     # disconnected design, very few people or items.
     cautions: tuple[str, ...] = ()
+    # How each of `groups` follows from its column.
+    group_coding: dict[str, Column] = field(default_factory=dict)

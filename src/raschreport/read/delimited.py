@@ -1,0 +1,78 @@
+"""CSV and its relatives."""
+
+import csv
+from itertools import islice
+from pathlib import Path
+
+import chardet
+import clevercsv
+import pandas as pd
+
+from raschreport.errors import DataError
+from raschreport.read import limits
+from raschreport.read.header import ROWS_SEARCHED, find_header, named
+from raschreport.read.table import Table
+
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+
+
+def read_delimited(path: Path, max_rows: int) -> Table:
+    lines = _count_lines(path) - ROWS_SEARCHED
+    limits.check_file(lines, 1, max_rows)
+    with path.open(encoding=_encoding(path), newline="") as file:
+        sample = "".join(file.readlines(50_000))
+        # Only in a .txt or .dat file can a space be the delimiter: elsewhere it is part of a label.
+        candidates = list(",;\t| " if path.suffix.lower() in (".txt", ".dat") else ",;\t|")
+        dialect = clevercsv.Detector().detect(sample, delimiters=candidates) if sample.strip() else None
+        delimiter = (dialect and dialect.delimiter) or ","
+
+        def records(count: int) -> list[list[str]]:
+            file.seek(0)
+            reader = csv.reader(iter(file.readline, ""), delimiter=delimiter, skipinitialspace=True)
+            return list(islice(reader, count))
+
+        top = records(ROWS_SEARCHED)
+        start = find_header(top)
+        header = _aligned(top[start], top[start + 1 :], start + 2)
+        width = max(len(header), *map(len, top[start:]))
+        limits.check_file(lines, width, max_rows)
+        records(start + 1)
+        frame = pd.read_csv(
+            file,
+            sep=delimiter,
+            names=range(width),
+            dtype="category",
+            skipinitialspace=True,
+            keep_default_na=False,  # "None" may be a response
+            na_values=[""],
+        )
+    return named(frame, top[:start], header)
+
+
+def _count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(1 << 22), b"")
+        return sum(block.count(b"\n") or block.count(b"\r") for block in blocks)
+
+
+def _encoding(path: Path) -> str:
+    content = path.read_bytes()
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
+    if found is None:
+        raise DataError(f"{path.name} is not a text file. Give it the suffix of its real format.")
+    return found
+
+
+def _aligned(header: list[str], rows: list[list[str]], first_number: int) -> list[str]:
+    """The header, checked against rows with more cells, whose values would land in the wrong columns."""
+    longer = [n for n, row in enumerate(rows) if any(cell.strip() for cell in row[len(header) :])]
+    if not longer:
+        return header
+    if all(len(row) == len(header) + 1 for row in rows if row) and len(
+        {row[0] for row in rows if row}
+    ) == sum(map(bool, rows)):
+        return ["", *header]  # R writes row names with no name above them
+    raise DataError(
+        f"Row {longer[0] + first_number} has {len(rows[longer[0]])} cells but there are {len(header)} column "
+        "names. Name every column, and put quotes around any value that contains the delimiter."
+    )

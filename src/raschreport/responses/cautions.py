@@ -1,0 +1,114 @@
+"""What the user should look at before trusting a fit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from raschreport.responses.coding import MISSING, Column
+from raschreport.responses.model import Item
+from raschreport.responses.phrases import agree, argument, counted, listed
+
+FEW_PEOPLE = 100
+_BLOCK_CELLS = 1_000_000
+_CORRELATED_CELLS = 4_000_000
+
+
+def find_cautions(values: NDArray[np.int8], items: tuple[Item, ...], lowest: int) -> tuple[str, ...]:
+    return (*_opposed(values, items), *_disconnected(values, items), *_floor(values, lowest), *_small(values))
+
+
+def correlations(values: NDArray[np.int8]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Pairwise correlations (0 on the diagonal and where undefined) and the people behind each."""
+    step = -(-values.size // _CORRELATED_CELLS)
+    if step > 1:
+        values = values[np.random.default_rng(0).integers(len(values), size=len(values) // step)]
+    answered = (values != MISSING).astype(float)
+    scores = values * answered
+    n, sums = answered.T @ answered, scores.T @ answered
+    spread = n * ((scores**2).T @ answered) - sums**2
+    scale = np.sqrt(spread * spread.T)
+    r = np.divide(n * (scores.T @ scores) - sums * sums.T, scale, out=np.zeros_like(n), where=scale > 0)
+    np.fill_diagonal(r, 0)
+    np.fill_diagonal(n, 0)
+    return r, n * (scale > 0)
+
+
+def _opposed(values: NDArray[np.int8], items: tuple[Item, ...]) -> Iterator[str]:
+    """Items on the minority side of the first component, clearly negative against the majority."""
+    r, n = correlations(values)
+    evidence = r * np.sqrt(n)  # each entry is standard normal if the items are unrelated
+    loadings = np.linalg.eigh(evidence)[1][:, -1]
+    side = np.sign(loadings.round(9))
+    if side.sum() < 0 or (side.sum() == 0 and side[np.flatnonzero(side)[0]] < 0):
+        side = -side
+    majority = side > 0
+    pairs = np.maximum((n[:, majority] > 0).sum(axis=1), 1)
+    # Related items make the terms dependent, which widens the spread of their sum.
+    dependence = 1 + (pairs - 1) * max(r[np.ix_(majority, majority)].mean(), 0)
+    z = evidence[:, majority].sum(axis=1) / np.sqrt(pairs * dependence)
+    opposed = [item for item, against in zip(items, ~majority & (z < -3.5), strict=True) if against]
+    if not opposed:
+        return
+    count = len(opposed)
+    finding = (
+        f"{agree(count, 'Item', 'Items')} {listed((item.name for item in opposed), 10)} "
+        f"{agree(count, 'runs', 'run')} against the rest: higher responses go with lower responses to the "
+        "other items."
+    )
+    if not all(isinstance(item.coding, Column) for item in opposed):
+        yield f"{finding} Check which items are listed in reverse=."
+        return
+    # An item that was reversed and now runs against the rest should no longer be reversed.
+    wanted = [item.name for item in items if (item in opposed) != item.reversed]
+    advice = f"use {argument('reverse', wanted)}" if wanted else "leave out reverse="
+    if any(item.reversed for item in opposed):
+        yield f"{finding} To score all items in one direction, {advice}."
+    else:
+        yield f"{finding} If {agree(count, 'it is', 'they are')} worded in the opposite direction, {advice}."
+
+
+def _disconnected(values: NDArray[np.int8], items: tuple[Item, ...]) -> Iterator[str]:
+    linked = np.eye(len(items), dtype=bool)
+    rows = max(_BLOCK_CELLS // len(items), 1)
+    for start in range(0, len(values), rows):
+        answered = (values[start : start + rows] != MISSING).astype(np.float32)
+        linked |= answered.T @ answered > 0
+        if linked.all():
+            return
+    for _ in range(len(items).bit_length()):
+        linked = linked.astype(np.float32) @ linked > 0
+    leaders = linked.argmax(axis=1)
+    sets = [[items[i].name for i in np.flatnonzero(leaders == leader)] for leader in np.unique(leaders)]
+    if len(sets) > 1:
+        named = "; ".join(listed(names, 3) for names in sets[:4]) + ("; …" if len(sets) > 4 else "")
+        yield (
+            f"The design is disconnected: the items fall into {len(sets)} sets that no respondent links "
+            f"({named}). The sets share a scale only if their respondents come from the same population."
+        )
+
+
+def _floor(values: NDArray[np.int8], lowest: int) -> Iterator[str]:
+    """The lowest code decides what the hurdle model reads as absent."""
+    using = int((values == 0).any(axis=0).sum())
+    if 0 < using <= values.shape[1] / 3 and len(values) >= FEW_PEOPLE:
+        yield (
+            f"The lowest code, {lowest}, occurs in only {using} of the {values.shape[1]} items. Check that it "
+            "is a response, not a code for no answer, and that all items are coded alike."
+        )
+    elif lowest == -1 and values.max() > 2:
+        yield (
+            "The code -1 was analysed as the lowest category. "
+            f"If it means no answer, use {argument('missing', [-1])}."
+        )
+
+
+def _small(values: NDArray[np.int8]) -> Iterator[str]:
+    if values.shape[1] == 2:
+        yield "With only two items, people are measured coarsely and most checks of fit say little."
+    people = int((values != MISSING).any(axis=1).sum())
+    if people < FEW_PEOPLE:
+        yield (
+            f"Only {counted(people, 'person', 'people')} responded. Estimates are imprecise and lean on the "
+            "priors, and checks of fit have little power."
+        )

@@ -1,0 +1,115 @@
+"""Check and code data with one row per response."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from raschreport.errors import DataError
+from raschreport.read import Data, limits, load
+from raschreport.read.header import cell_text
+from raschreport.responses.model import Responses
+from raschreport.responses.names import Names
+from raschreport.responses.phrases import counted
+from raschreport.responses.wide import prepare
+
+
+def prepare_long(data: Data, *, person: Any, item: Any, response: Any, **options: Any) -> Responses:
+    """As `prepare`, with people and items in order of first appearance, indexed by person."""
+    table = load(data, max_rows=limits.RESPONSES)
+    limits.check(len(table.frame), limits.RESPONSES, "rows", "Analyse a random sample of the people.")
+    names = Names(table.frame.columns)
+    person, item, response = (
+        names.one(person, "person"),
+        names.one(item, "item"),
+        names.one(response, "response"),
+    )
+    if len({person, item, response}) < 3:
+        raise DataError("person=, item= and response= must name three different columns.")
+    if str(options.pop("id", None) or person) != str(person):
+        raise DataError("With one row per response, person= is the identifier. Leave out id=.")
+    frame = _identified(table.frame, person, item, response)
+    rows, people = _distinct(frame[person], table.from_text)
+    columns, items = _distinct(frame[item], table.from_text)
+    item_names = Names(items.tolist(), "item")
+    chosen = item_names.labels if options.get("items") is None else item_names.find(options["items"], "items")
+    limits.check_design(len(people), len(chosen))
+
+    cells = pd.Categorical(frame[response])
+    by_item = pd.Series(columns).groupby(columns).indices
+    wide = {}
+    for name in chosen:
+        found = by_item[item_names.labels.index(name)]
+        if (repeated := pd.Series(rows[found]).duplicated().to_numpy()).any():
+            raise DataError(
+                f'Person "{cell_text(people[rows[found][repeated][0]])}" has more than one row for item "{name}". '
+                "Keep one response for each person and item, such as the first occasion."
+            )
+        wide[name] = _spread(cells[found], rows[found], len(people))
+    variables = names.find(options.get("groups"), "groups")
+    for variable in variables:
+        if variable in wide or variable in (person, item, response):
+            raise DataError(f'"{variable}" cannot be in groups=: it names the people, items or responses.')
+        wide[variable] = _per_person(frame[variable], rows, people)
+
+    def carried(facts: dict[Hashable, Any]) -> dict[Hashable, Any]:
+        sources = dict.fromkeys(chosen, response) | {variable: variable for variable in variables}
+        return {name: facts[source] for name, source in sources.items() if source in facts}
+
+    note = (
+        f"The data had one row per response and were arranged as {counted(len(people), 'person', 'people')}"
+    )
+    reshaped = replace(
+        table,
+        frame=pd.DataFrame(wide, index=people.rename(person)),
+        wording=table.value_labels.get(item, {}),
+        value_labels=carried(table.value_labels),
+        declared_missing=carried(table.declared_missing),
+        notes=(*table.notes, f"{note} by {counted(len(chosen), 'item')}."),
+    )
+    return prepare(reshaped, **options | {"items": chosen, "groups": variables})
+
+
+def _identified(frame: pd.DataFrame, person: Hashable, item: Hashable, response: Hashable) -> pd.DataFrame:
+    """The rows that say whose response to what they hold. Only rows with no response may omit that."""
+    unknown = frame[person].isna() | frame[item].isna()
+    if (lost := (unknown & frame[response].notna()).to_numpy()).any():
+        raise DataError(
+            f'Row {lost.argmax() + 1} of the data has a response but no "{person}" or no "{item}". '
+            "Complete or remove it."
+        )
+    return frame[~unknown] if unknown.any() else frame
+
+
+def _distinct(series: pd.Series, from_text: bool) -> tuple[NDArray[np.intp], pd.Index]:
+    positions, found = pd.factorize(series)
+    distinct = pd.Index(np.asarray(found)) if isinstance(found, pd.CategoricalIndex) else found
+    if from_text:
+        merged, distinct = pd.factorize(distinct.map(cell_text))
+        positions = merged[positions]
+        if distinct.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
+            distinct = distinct.astype("int64")
+    elif distinct.dtype.kind == "f" and (distinct % 1 == 0).all() and (abs(distinct) < 2**53).all():
+        distinct = distinct.astype("int64")
+    return positions, distinct
+
+
+def _spread(cells: pd.Categorical, rows: NDArray[np.intp], people: int) -> pd.Categorical:
+    codes = np.full(people, -1, dtype=cells.codes.dtype)
+    codes[rows] = cells.codes
+    return pd.Categorical.from_codes(codes, dtype=cells.dtype)
+
+
+def _per_person(series: pd.Series, rows: NDArray[np.intp], people: pd.Index) -> pd.Categorical:
+    cells = pd.Categorical(series)
+    cells, rows = cells[cells.notna()], rows[cells.notna()]
+    spread = _spread(cells, rows, len(people))
+    if (differs := spread.codes[rows] != cells.codes).any():
+        raise DataError(
+            f'Person "{cell_text(people[rows[differs][0]])}" has more than one value of "{series.name}". '
+            "A column in groups= must be the same in all of a person's rows."
+        )
+    return spread

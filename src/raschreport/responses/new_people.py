@@ -1,0 +1,56 @@
+"""Code new people exactly as an earlier sample was coded."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from raschreport.errors import DataError
+from raschreport.read import Data, Table, limits, load
+from raschreport.responses.cells import cells_of, declared_ranges, is_declared_missing
+from raschreport.responses.coding import MISSING, Column, Derived
+from raschreport.responses.model import Responses
+from raschreport.responses.names import Names
+from raschreport.responses.phrases import listed, quoted
+
+
+def encode(responses: Responses, data: Data) -> Responses:
+    """Nothing is inferred from `data`. It needs the columns of the items, and of any group they were split by."""
+    table = load(data)
+    limits.check_design(len(table.frame), len(responses.items))
+    names = Names(table.frame.columns)
+    groups: dict[str, pd.Categorical] = {}
+
+    def evaluate(coding: Column | Derived | None) -> NDArray[np.int8]:
+        assert coding is not None
+        if isinstance(coding, Column):
+            return _translate(table, names, coding)
+        if coding.within and (variable := coding.within[0]) not in groups:
+            codes = _translate(table, names, responses.group_coding[variable])
+            groups[variable] = pd.Categorical.from_codes(codes, dtype=responses.groups[variable].dtype)
+        return coding.apply([evaluate(part) for part in coding.parts], groups)
+
+    values = np.column_stack([evaluate(item.coding) for item in responses.items])
+    return replace(
+        responses, values=values, index=table.frame.index.copy(), groups=groups, notes=(), cautions=()
+    )
+
+
+def _translate(table: Table, names: Names, coding: Column) -> NDArray[np.int8]:
+    if coding.name not in names:
+        raise DataError(
+            f'The new data have no column "{coding.name}". Add it, with empty cells if it was not asked.'
+        )
+    column = names.one([coding.name], "data")
+    cells = cells_of(table, column)
+    ranges = (*coding.missing_ranges, *declared_ranges(table, column))
+    values = dict(coding.values)
+    values |= {key: MISSING for key in cells.counts if is_declared_missing(key, ranges)}
+    if unknown := [cells.shown[key] for key in cells.counts if key not in values]:
+        known = [key for key, value in coding.values if value != MISSING]
+        raise DataError(
+            f'Column "{coding.name}" of the new data has {quoted(unknown)}, outside the coding of the report '
+            f"({listed([key for key in known if isinstance(key, float)] or known, 12)}). Correct or empty such cells."
+        )
+    return cells.translate(values)
