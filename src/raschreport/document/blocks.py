@@ -3,8 +3,8 @@
 A plain `str` is always literal text and is escaped when rendered. Markup needs `Md`.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -109,3 +109,35 @@ class Document:
     sections: Sequence[Section]
     # The supplement's own content, which comes before the floats sent there by other sections.
     supplement: Sequence[Block] = ()
+
+
+def walk(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Every block in reading order, each section before its contents."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Section):
+            yield from walk(block.blocks)
+
+
+def figures_in(blocks: Iterable[Block]) -> list[Figure]:
+    return [block for block in walk(blocks) if isinstance(block, Figure)]
+
+
+def with_text(document: Document, texts: Mapping[str, str]) -> Document:
+    """Add trusted Markdown to sections, by key: after a section's own blocks, before its subsections."""
+    keys = [b.key for b in walk([*document.sections, *document.supplement]) if isinstance(b, Section)]
+    if unknown := [key for key in texts if key not in keys]:
+        raise KeyError(f"There is no section {unknown[0]!r}. The sections are: {', '.join(keys)}.")
+
+    def extended(section: Section) -> Section:
+        blocks = [extended(b) if isinstance(b, Section) else b for b in section.blocks]
+        if section.key in texts:
+            end = next((i for i, b in enumerate(blocks) if isinstance(b, Section)), len(blocks))
+            blocks.insert(end, Paragraph(Md(texts[section.key])))
+        return replace(section, blocks=blocks)
+
+    return replace(
+        document,
+        sections=[extended(section) for section in document.sections],
+        supplement=[extended(b) if isinstance(b, Section) else b for b in document.supplement],
+    )

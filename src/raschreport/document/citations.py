@@ -1,0 +1,58 @@
+"""The bundled bibliography: which works a text cites, and how to name them without Quarto."""
+
+import re
+import unicodedata
+from functools import cache
+
+from raschreport.document.inline import outside_code
+from raschreport.resources import bundled
+
+_KEY = r"(?<![\w\\])@(\w+)"
+_GROUP = re.compile(r"(?<!\\)\[([^\[\]]*@[^\[\]]*)\]")
+
+
+@cache
+def _entries() -> dict[str, str]:
+    source = (bundled("templates") / "references.bib").read_text(encoding="utf-8")
+    return {found[1]: found[0] for found in re.finditer(r"^@\w+\{(\w+),.*?^\}", source, re.M | re.S)}
+
+
+def bibliography(markdown: str) -> str:
+    """The BibTeX entries of the works that `markdown` cites."""
+    cited = set(re.findall(_KEY, markdown))
+    return "".join(f"{entry}\n\n" for key, entry in _entries().items() if key in cited)
+
+
+def _authors_and_year(key: str, conjunction: str) -> tuple[str, str]:
+    fields = dict(re.findall(r"^\s*(\w+) = \{(.*)\},?$", _entries()[key], re.M))
+    names = [name.split(",")[0].strip("{}") for name in fields["author"].split(" and ")]
+    authors = f"{names[0]} et al." if len(names) > 2 else f" {conjunction} ".join(names)
+    return authors, fields.get("year", "n.d.")
+
+
+def _parenthetical(found: re.Match[str]) -> str:
+    works = []
+    for citation in found[1].split(";"):
+        parts = re.fullmatch(rf"(.*?)(-?){_KEY}(.*)", citation.strip(), re.S)
+        if not parts or parts[3] not in _entries():
+            return found[0]
+        works.append((*_authors_and_year(parts[3], "&"), parts[1], parts[2], parts[4]))
+    if not any(before for _, _, before, _, _ in works):
+        works.sort(key=lambda work: (unicodedata.normalize("NFD", work[0]).casefold(), work[1]))
+    text, previous = "", None
+    for authors, year, before, year_only, after in works:
+        if authors == previous and not before:
+            text += f", {year}{after}"
+        else:
+            text += f"; {before}{'' if year_only else authors + ', '}{year}{after}"
+        previous = authors
+    return f"({text.removeprefix('; ')})"
+
+
+def _narrative(found: re.Match[str]) -> str:
+    return "{} ({})".format(*_authors_and_year(found[1], "&")) if found[1] in _entries() else found[0]
+
+
+def spell_out(markdown: str) -> str:
+    """Replace citations of bundled works by their APA author-year form."""
+    return outside_code(markdown, lambda prose: re.sub(_KEY, _narrative, _GROUP.sub(_parenthetical, prose)))

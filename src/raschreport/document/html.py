@@ -1,0 +1,150 @@
+"""Write blocks as an HTML fragment, without Quarto."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from html import escape as _escape
+from typing import Any
+
+from raschreport.document import citations, escape
+from raschreport.document.blocks import (
+    Alert,
+    Block,
+    Bullets,
+    Code,
+    Equation,
+    Figure,
+    Md,
+    Paragraph,
+    Ref,
+    Section,
+    Table,
+    Text,
+)
+from raschreport.document.inline import Held, aligned_rows, fill, outside_code, replace_typed_references
+from raschreport.document.outline import Outline, reference_to
+
+# Pandoc's rule for what is maths, so that "$5 or $6" is not.
+_MATHS = re.compile(r"\$\$(.+?)\$\$|(?<!\\)\$(?=\S)((?:\\.|[^$\\])+?)(?<=\S)\$(?!\d)", re.S)
+
+
+def literal(text: str) -> str:
+    """JupyterLab searches text for TeX delimiters, but never across elements, so each gets its own."""
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", _escape(escape.one_line(text)))
+
+
+@cache
+def _parser() -> Any:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"typographer": True}).enable(["table", "smartquotes"])
+
+
+def _mathml(latex: str, display: str) -> str:
+    from latex2mathml.converter import convert
+
+    # The converter passes the content of \text through as it is.
+    return re.sub(
+        r"(?<=<mtext>).*?(?=</mtext>)",
+        lambda text: text[0].replace("<", "&lt;").replace(">", "&gt;"),
+        convert(latex, display=display),
+    )
+
+
+class Html:
+    """Uses the class names that `floats.lua` and `tables.lua` use, so one style sheet serves both."""
+
+    def __init__(
+        self, outline: Outline, style: str, image: Callable[[Figure], tuple[str, float]], *, captions: bool
+    ) -> None:
+        self.outline, self.apa, self.image = outline, style == "apa", image
+        self.captions = captions
+
+    def blocks(self, blocks: Iterable[Block], level: int = 2) -> str:
+        return "\n".join(self._block(block, level) for block in blocks)
+
+    def text(self, text: Text, *, paragraphs: bool = False) -> str:
+        held = Held()
+        hold = held.token
+
+        def prose(markdown: str) -> str:
+            markdown = _MATHS.sub(
+                lambda m: hold(_mathml(m[1] or m[2], "block" if m[1] else "inline")), markdown
+            )
+            return re.sub(r"(?<=[^-|:\n])---?(?=[^-|:\n])", lambda m: "–—"[len(m[0]) - 2], markdown)
+
+        if not isinstance(text, Md) and not paragraphs:
+            return self._part(text)
+        markdown = outside_code(fill(text, lambda part: hold(self._part(part))), prose)
+        markdown = citations.spell_out(replace_typed_references(markdown, self.outline.known_label))
+        html = _parser().render(markdown) if paragraphs else _parser().renderInline(markdown)
+        return held.restore(html)
+
+    def _part(self, part: str | Code | Ref) -> str:
+        match part:
+            case str():
+                return literal(part)
+            case Code():
+                return f"<code>{_escape(part.source)}</code>"
+            case Ref():
+                return self.outline.label(part)
+
+    def _block(self, block: Block, level: int) -> str:
+        match block:
+            case Paragraph():
+                return self.text(block.text, paragraphs=True)
+            case Bullets():
+                return "<ul>" + "".join(f"<li>{self.text(item)}</li>" for item in block.items) + "</ul>"
+            case Alert():
+                return f'<div class="report-alert" role="note">{self.text(block.text, paragraphs=True)}</div>'
+            case Equation():
+                number = self.outline.number(reference_to(block))
+                return f'<div class="equation">{_mathml(block.latex, "block")}<span>({number})</span></div>'
+            case Table():
+                return self._captioned(block, self._table(block))
+            case Figure():
+                source, inches = self.image(block)
+                image = f'<img src="{source}" width="{96 * inches:.0f}" alt="{_escape(block.alt)}">'
+                return self._captioned(block, image)
+            case Section():
+                tag, number = f"h{min(level, 6)}", self.outline.number(reference_to(block))
+                heading = f"<{tag}>{number}&ensp;{self.text(block.title)}</{tag}>"
+                return f"{heading}\n{self.blocks(block.blocks, level + 1)}"
+
+    def _table(self, table: Table) -> str:
+        def cell(tag: str, text: Text, side: str) -> str:
+            long = isinstance(text, str) and len(text) > 24
+            kind = ' class="number"' if side == "r" else ' class="long"' if long else ""
+            return f"<{tag}{kind}>{self.text(text)}</{tag}>"
+
+        def row(tag: str, cells: Iterable[Text]) -> str:
+            return (
+                "<tr>" + "".join(cell(tag, *pair) for pair in zip(cells, table.align, strict=True)) + "</tr>"
+            )
+
+        body = "\n".join(row("td", cells) for cells in aligned_rows(table))
+        return (
+            '<div class="table-scroll"><table class="report-table" data-quarto-disable-processing="true">'
+            f"<thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table></div>"
+        )
+
+    def _captioned(self, block: Table | Figure, body: str) -> str:
+        label, title, note = (
+            self.outline.label(reference_to(block)),
+            self.text(block.title),
+            self.text(block.note),
+        )
+        note = note and f"<em>Note.</em> {note}"
+        below = note and f'<div class="float-note">{note}</div>'
+        caption = f"<strong>{label}.</strong> <em>{title}</em>"
+        if not self.captions:
+            inside = body
+        elif self.apa:
+            number = f'<div class="float-number"><strong>{label}</strong></div>'
+            inside = f'<figcaption>{number}<div class="float-title"><em>{title}</em></div></figcaption>{body}{below}'
+        elif isinstance(block, Table):
+            inside = f'<figcaption class="table-caption">{caption}</figcaption>{body}{below}'
+        else:
+            stop = "." if note and not title.endswith((".", "?", "!")) else ""
+            inside = f'{body}<figcaption class="image-caption">{caption}{stop} {note}</figcaption>'
+        return f'<figure class="report-float">{inside}</figure>'

@@ -1,0 +1,144 @@
+"""Show parts of a document in a notebook, or in a cell of someone's own Quarto manuscript."""
+
+import base64
+import io
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from raschreport.document import citations, escape
+from raschreport.document.blocks import (
+    Alert,
+    Block,
+    Code,
+    Document,
+    Equation,
+    Figure,
+    Ref,
+    Section,
+    Table,
+    Text,
+    figures_in,
+)
+from raschreport.document.html import Html
+from raschreport.document.markdown import QuartoMarkdown
+from raschreport.document.outline import Outline, reference_to
+from raschreport.document.plain import plain_blocks, plain_text
+from raschreport.resources import bundled
+
+if TYPE_CHECKING:
+    from raschreport.render import Images
+
+# The one type that every notebook front end and every manuscript format can show.
+VIEW_FILE_TYPES = ("png",)
+_SCOPE = "raschreport-view"
+
+
+@cache
+def _style_sheet() -> str:
+    source = (bundled("templates") / "style" / "report.css").read_text(encoding="utf-8")
+    shared = source.partition("/* From here on")[2].partition("*/")[2]
+    own = """
+        .equation { display: flex; align-items: center; gap: 1em; margin: 1em 0; }
+        .equation math { flex: 1; overflow: auto hidden; padding: 0.3em 0; font-size: 1.15em; }
+        code { white-space: pre-wrap; }
+    """
+    rules = re.findall(r"([^{}]+)\{([^{}]*)\}", shared + own)
+    scoped = (
+        ",".join(f"div.{_SCOPE} {selector.strip()}" for selector in selectors.split(","))
+        + f"{{{' '.join(declarations.split())}}}"
+        for selectors, declarations in rules
+    )
+    return f"div.{_SCOPE}{{max-width:56em}}" + "".join(scoped)
+
+
+class _PortableMarkdown(QuartoMarkdown):
+    """Plain Pandoc Markdown that needs no filter, file or bibliography of ours."""
+
+    def __init__(self, outline: Outline, view: "View") -> None:
+        super().__init__(outline)
+        self.view = view
+
+    def text(self, text: Text) -> str:
+        return citations.spell_out(super().text(text))
+
+    def reference(self, ref: Ref) -> str:
+        return self.outline.label(ref)
+
+    def typed_reference(self, ref: Ref) -> str | None:
+        return self.outline.known_label(ref)
+
+    def code(self, code: Code) -> str:
+        return escape.portable_code(code.source)
+
+    def alert(self, alert: Alert) -> str:
+        return "> " + self.text(alert.text).replace("\n", "\n> ")
+
+    def equation(self, equation: Equation) -> str:
+        return f"$${equation.latex.strip()} \\qquad ({self.outline.number(reference_to(equation))})$$"
+
+    def heading(self, section: Section) -> str:
+        return f"{self.outline.number(reference_to(section))}\N{EN SPACE}{self.text(section.title)} {{.unnumbered}}"
+
+    def image(self, figure: Figure) -> str:
+        return f"![]({self.view._image(figure)[0]}){{fig-alt={escape.attribute(figure.alt)}}}"
+
+    def rule(self, table: Table) -> list[str]:
+        """Pandoc takes the columns' widths from the lengths of these dashes."""
+        rule = []
+        for side, header, *cells in zip(table.align, table.header, *table.rows, strict=True):
+            texts = [*plain_text(header, self.outline).split(), *(plain_text(c, self.outline) for c in cells)]
+            dashes = "-" * (min(max(map(len, texts), default=0), 24) + 2)
+            rule.append(f"{dashes}:" if side == "r" else f":{dashes}")
+        return rule
+
+    def captioned(self, block: Table | Figure, body: str) -> str:
+        note = self.text(block.note)
+        note = note and f"*Note.* {note}"
+        if not self.view._captions:
+            return body
+        caption = f"**{self.outline.label(reference_to(block))}.** *{self.text(block.title)}*"
+        below = isinstance(block, Figure) and self.view._style == "journal"
+        return "\n\n".join(filter(None, [body, caption, note] if below else [caption, body, note]))
+
+
+class View:
+    """Some blocks of a document, with the numbers and captions that they have there.
+
+    `captions=False` shows tables and figures bare, for a manuscript that gives them its own.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        blocks: Block | Sequence[Block],
+        *,
+        images: "Images | None" = None,
+        captions: bool = True,
+    ) -> None:
+        from raschreport.render import Images
+
+        self._outline, self._style, self._captions = Outline(document), document.style, captions
+        self._blocks = list(blocks) if isinstance(blocks, Sequence) else [blocks]
+        self._images = images or Images()
+
+    def _image(self, figure: Figure) -> tuple[str, float]:
+        """The figure as a data URL, and its width in inches."""
+        from PIL import Image
+
+        # All at once, so that they are drawn in parallel. Later calls find them ready.
+        content = self._images.collect(figures_in(self._blocks), VIEW_FILE_TYPES)[f"{figure.key}.png"]
+        with Image.open(io.BytesIO(content)) as image:
+            inches = image.width / image.info["dpi"][0]
+        return f"data:image/png;base64,{base64.b64encode(content).decode()}", inches
+
+    def _repr_html_(self) -> str:
+        body = Html(self._outline, self._style, self._image, captions=self._captions).blocks(self._blocks)
+        return f'<div class="{_SCOPE} tex2jax_ignore mathjax_ignore"><style>{_style_sheet()}</style>\n{body}</div>'
+
+    def _repr_markdown_(self) -> str:
+        return _PortableMarkdown(self._outline, self).blocks(self._blocks, level=2) + "\n"
+
+    def __repr__(self) -> str:
+        return plain_blocks(self._blocks, self._outline)

@@ -1,0 +1,28 @@
+-- Runs after Quarto has finished, so nothing here is read as a shortcode and disguises can come off.
+
+local JOINER = "\u{2060}"
+
+-- Word joiners kept literal text from being read as markup. Those that hold padding in place stay.
+local function unjoined(text)
+  return (text:gsub("()" .. JOINER, function(at)
+    local before = text:sub(math.max(at - 3, 1), at - 1)
+    return (before == "\u{2007}" or before == "\u{2008}") and JOINER or ""
+  end))
+end
+
+function Str(str)
+  if not str.text:find(JOINER, 1, true) then return nil end
+  if FORMAT ~= "typst" then return pandoc.Str(unjoined(str.text)) end
+  return pandoc.RawInline("typst", '#"' .. unjoined(str.text):gsub('[\\"]', "\\%0") .. '";')
+end
+
+function RawInline(raw)
+  if raw.text:find(JOINER, 1, true) then return pandoc.RawInline(raw.format, unjoined(raw.text)) end
+end
+
+-- Code that Markdown would have altered travels as hexadecimal.
+function Span(span)
+  if span.classes:includes("verbatim") and span.attributes.hex then
+    return pandoc.Code((span.attributes.hex:gsub("..", function(byte) return string.char(tonumber(byte, 16)) end)))
+  end
+end

@@ -1,0 +1,189 @@
+-- Lays out the tables of numbered floats: three rules, measured columns, numbers that never wrap.
+-- It runs first and writes HTML and Typst directly, which spares Quarto's many passes over every cell.
+
+local TEXT_WIDTH = 456 -- points
+local GUTTER = 1.0 -- em
+local LONGEST_WORD = 12 -- em; a longer word may be broken
+local KEPT_WHOLE = 16 -- lines; a longer table may run over a page
+
+local function ems(text)
+  local width = 0
+  for _, code in utf8.codes(text) do
+    local character = utf8.char(code)
+    if code == 0x2060 then -- no width
+    elseif code >= 0x2E80 then width = width + 1
+    elseif character:find("^[ .,:;'!|ijlt()%[%]]") then width = width + 0.32
+    elseif character:find("^[MWm%%@]") then width = width + 0.88
+    elseif character:find("^[A-Zw<>=+]") or code >= 0x2190 then width = width + 0.68
+    else width = width + 0.51 end
+  end
+  return width
+end
+
+local function sum(values)
+  local total = 0
+  for _, value in ipairs(values) do total = total + value end
+  return total
+end
+
+local function rows_of(tbl)
+  local rows = pandoc.List(tbl.head.rows):clone()
+  for _, body in ipairs(tbl.bodies) do rows:extend(body.body) end
+  return rows:map(function(row)
+    return pandoc.List(row.cells):map(function(cell) return pandoc.utils.blocks_to_inlines(cell.contents) end)
+  end)
+end
+
+local function text_of(cell)
+  return pandoc.utils.stringify(cell:walk({
+    Math = function(math) return pandoc.Str((math.text:gsub("\\%a+", "x"):gsub("[{}_^]", ""))) end,
+    Code = function(code) return pandoc.Str((code.text:gsub("%S", "A"))) end,
+    Span = function(span) return span.attributes.hex and pandoc.Str(("AAAAA "):rep(#span.attributes.hex // 12 + 1)) end,
+  }))
+end
+
+-- Column widths in points, the type size, and the number of lines.
+local function measure(rows, numeric)
+  local least, most, widths, natural = {}, {}, {}, {}
+  for r, row in ipairs(rows) do
+    natural[r] = {}
+    for c, cell in ipairs(row) do
+      local text = text_of(cell)
+      local whole, word = ems(text), 0
+      for piece in text:gmatch("[^ ]+") do word = math.max(word, math.min(ems(piece), LONGEST_WORD)) end
+      local unbreakable = numeric[c] and r > 1 and whole <= LONGEST_WORD
+      least[c] = math.max(least[c] or 0, (unbreakable and whole or word) + GUTTER)
+      most[c] = math.max(most[c] or 0, whole + GUTTER)
+      natural[r][c] = whole
+    end
+  end
+  local wanted = 0
+  for c in ipairs(least) do
+    wanted = wanted + (numeric[c] and least[c] or math.max(least[c], math.min(most[c], 14)))
+  end
+  local size = wanted * 9 <= TEXT_WIDTH and 9 or math.min(8, TEXT_WIDTH / sum(least))
+  local room = TEXT_WIDTH / size
+  if sum(most) <= room then
+    local spare = math.min(room, math.max(sum(most) * 1.35, room * 0.6)) - sum(most)
+    if sum(most) + spare > room * 0.8 then spare = room - sum(most) end
+    for c in ipairs(most) do widths[c] = most[c] + spare / #most end
+  else
+    -- Columns that are nearly satisfied get all they need, and the rest share what is left.
+    local order, spare = {}, room - sum(least)
+    for c in ipairs(least) do order[c] = c end
+    local function need(c) return most[c] - least[c] end
+    local function claim(c) return numeric[c] and 1 or 6 end
+    table.sort(order, function(a, b) return need(a) / claim(a) < need(b) / claim(b) end)
+    local claims = sum(pandoc.List(order):map(claim))
+    for _, c in ipairs(order) do
+      local extra = math.min(need(c), spare * claim(c) / claims)
+      widths[c], spare, claims = least[c] + extra, spare - extra, claims - claim(c)
+    end
+  end
+  local lines = 0
+  for _, row in ipairs(natural) do
+    local tallest = 1
+    for c, whole in ipairs(row) do tallest = math.max(tallest, math.ceil(whole / (widths[c] - GUTTER + 0.01))) end
+    lines = lines + tallest
+  end
+  return pandoc.List(widths):map(function(width) return width * size end), size, lines
+end
+
+-- Collects raw markup, and leaves to Quarto only the cells that hold more than words.
+local function output(format, escape)
+  local inlines, pending = pandoc.Inlines({}), {}
+  local out = {}
+  function out.raw(text) pending[#pending + 1] = text end
+  function out.flush()
+    inlines:insert(pandoc.RawInline(format, table.concat(pending)))
+    pending = {}
+    return inlines
+  end
+  function out.cell(cell)
+    if cell:find_if(function(inline) return inline.t ~= "Str" and inline.t ~= "Space" end) then
+      out.flush():extend(cell)
+    else
+      out.raw(escape(pandoc.utils.stringify(cell)))
+    end
+  end
+  return out
+end
+
+local function html(rows, numeric)
+  local out = output("html", function(text) return (text:gsub("[&<>]", { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;" })) end)
+  out.raw('<div class="table-scroll" tabindex="0"><table class="report-table"><thead>')
+  for r, row in ipairs(rows) do
+    local tag = r == 1 and "th" or "td"
+    out.raw("<tr>")
+    for c, cell in ipairs(row) do
+      local long = r > 1 and not numeric[c] and #pandoc.utils.stringify(cell) > 24
+      out.raw("<" .. tag .. (numeric[c] and ' class="number">' or long and ' class="long">' or ">"))
+      out.cell(cell)
+      out.raw("</" .. tag .. ">")
+    end
+    out.raw(r == 1 and "</tr></thead><tbody>" or "</tr>\n")
+  end
+  out.raw("</tbody></table></div>")
+  return pandoc.Plain(out.flush())
+end
+
+local function typst(rows, numeric)
+  local widths, size, lines = measure(rows, numeric)
+  local out = output("typst", function(text) return '#"' .. text:gsub('[\\"]', "\\%0") .. '"' end)
+  out.raw(("#report-table(size: %.2fpt, columns: (%s,), align: (%s,),\n"):format(
+    size,
+    table.concat(widths:map(function(width) return ("%.2f%%"):format(100 * width / TEXT_WIDTH) end), ", "),
+    table.concat(numeric:map(function(right) return right and "right" or "left" end), ", ")))
+  for _, row in ipairs(rows) do
+    for _, cell in ipairs(row) do
+      out.raw("[")
+      out.cell(cell)
+      out.raw("], ")
+    end
+    out.raw("\n")
+  end
+  out.raw(")")
+  return pandoc.Plain(out.flush()), lines
+end
+
+local function word(tbl, rows, numeric)
+  local widths, size, lines = measure(rows, numeric)
+  local specs = tbl.colspecs
+  for c, width in ipairs(widths) do specs[c] = { specs[c][1], width / TEXT_WIDTH } end
+  local styled = pandoc.List()
+  for r, row in ipairs(rows) do
+    local style = (size < 8 and "Table Tiny" or size < 9 and "Table Small" or "Table Text")
+      .. ((lines <= KEPT_WHOLE or r <= 2 or r >= #rows - 1) and " Kept" or "")
+    styled:insert(pandoc.Row(row:map(function(cell, c)
+      if numeric[c] and r > 1 and ems(text_of(cell)) <= LONGEST_WORD then
+        cell = cell:walk({ Space = function() return pandoc.Str("\u{A0}") end })
+      end
+      if #cell == 0 then cell = { pandoc.Str("\u{A0}") } end
+      return pandoc.Cell({ pandoc.Div(pandoc.Para(cell), { ["custom-style"] = style }) })
+    end)))
+  end
+  local head = pandoc.TableHead({ styled:remove(1) })
+  return pandoc.Table(tbl.caption, specs, head, { { attr = pandoc.Attr(), body = styled, head = {}, row_head_columns = 0 } }, pandoc.TableFoot())
+end
+
+local function is_simple(tbl)
+  local simple = #tbl.head.rows == 1 and #tbl.foot.rows == 0 and #tbl.caption.long == 0
+  for _, body in ipairs(tbl.bodies) do
+    for _, row in ipairs(body.body) do simple = simple and #row.cells == #tbl.colspecs end
+  end
+  return simple and #tbl.head.rows[1].cells == #tbl.colspecs
+end
+
+function Div(div)
+  local tbl = div.content[1]
+  if not (div.identifier:find("^s?tbl%-") and tbl and tbl.t == "Table" and is_simple(tbl)) then return nil end
+  local rows = rows_of(tbl)
+  local numeric = pandoc.List(tbl.colspecs):map(function(spec) return spec[1] == "AlignRight" end)
+  local block, lines = tbl, 0
+  if FORMAT:find("html") then block = html(rows, numeric)
+  elseif FORMAT == "typst" then block, lines = typst(rows, numeric)
+  elseif FORMAT == "docx" then block = word(tbl, rows, numeric) end
+  div.content[1] = pandoc.Div(block, { class = "report-grid" })
+  div.attributes["whole"] = tostring(lines <= KEPT_WHOLE)
+  return div
+end

@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="UTF-8" standalone="yes"?>
+<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships">
+  <w:body><w:p/><w:sectPr>
+    <w:footerReference w:type="default" r:id="rId2"/>
+    <w:pgSz w:w="11906" w:h="16838"/>
+    <w:pgMar w:top="1360" w:right="1389" w:bottom="1360" w:left="1389" w:header="680" w:footer="680" w:gutter="0"/>
+  </w:sectPr></w:body>
+</w:document>
