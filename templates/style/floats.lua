@@ -22,6 +22,10 @@ local function picture(image)
     local width = svg:read(2000):match('<svg[^>]- width="([%d.]+pt)"')
     svg:close()
     if width then return pandoc.RawInline("typst", ("#report-image(%s, %s, %s)"):format(quoted(file), width, quoted(alt))) end
+  elseif FORMAT == "docx" and file ~= image.src and not image.attributes.width then
+    local png = assert(io.open(file, "rb"))
+    image.attributes.width = ("%.3fin"):format(string.unpack(">I4", png:read(20), 17) / 300)
+    png:close()
   elseif ours and figures_later then
     return pandoc.RawInline("html", ('<img data-figure="%s" alt="%s">'):format(file, attribute(alt)))
   end
@@ -86,7 +90,8 @@ local function typst(parts, above, below, float)
     return inlines
   end
   local opening = ("#report-float(%s, %s, floating: %s, whole: %s)["):format(
-    quoted(parts.id), quoted(parts.label), not parts.is_table, not parts.is_table or float.attributes.whole == "true")
+    quoted(parts.id), quoted(parts.label), not parts.is_table and float.attributes.floating ~= "false",
+    not parts.is_table or float.attributes.whole == "true")
   return pandoc.Blocks({ pandoc.Plain(raw(opening) .. lines(above) .. raw("][")) })
     .. parts.body
     .. pandoc.Blocks({ pandoc.Plain(raw("][") .. lines(below) .. raw("]")) })

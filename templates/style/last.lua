@@ -26,3 +26,17 @@ function Span(span)
     return pandoc.Code((span.attributes.hex:gsub("..", function(byte) return string.char(tonumber(byte, 16)) end)))
   end
 end
+
+function RawBlock(raw)
+  if raw.text:find(JOINER, 1, true) then return pandoc.RawBlock(raw.format, unjoined(raw.text)) end
+end
+
+-- Word's sums take one operand, which would be a lone opening bracket unless the pair is marked.
+function Math(math)
+  if FORMAT ~= "docx" or not (math.text:find("\\sum") or math.text:find("\\prod") or math.text:find("\\int")) then return nil end
+  if math.text:find("\\left%(") or math.text:find("\\[bB]ig+l?%(") then return nil end
+  math.text = math.text:gsub("([}%w] *)(%b())", function(before, group)
+    return group:find("[&]") and before .. group or before .. "\\left" .. group:sub(1, -2) .. "\\right)"
+  end)
+  return math
+end

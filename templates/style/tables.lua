@@ -1,8 +1,8 @@
 -- Lays out the tables of numbered floats: three rules, measured columns, numbers that never wrap.
--- It runs first and writes HTML and Typst directly, which spares Quarto's many passes over every cell.
+-- It runs first and writes each format directly, which spares Quarto's many passes over every cell.
 
 local TEXT_WIDTH = 456 -- points
-local GUTTER = 1.0 -- em
+local GUTTER = 1.1 -- em
 local LONGEST_WORD = 12 -- em; a longer word may be broken
 local KEPT_WHOLE = 16 -- lines; a longer table may run over a page
 
@@ -34,7 +34,16 @@ local function rows_of(tbl)
   end)
 end
 
+local function is_words(cell)
+  return not cell:find_if(function(inline) return inline.t ~= "Str" and inline.t ~= "Space" end)
+end
+
+local function xml(text)
+  return (text:gsub("[&<>]", { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;" }))
+end
+
 local function text_of(cell)
+  if is_words(cell) then return pandoc.utils.stringify(cell) end
   return pandoc.utils.stringify(cell:walk({
     Math = function(math) return pandoc.Str((math.text:gsub("\\%a+", "x"):gsub("[{}_^]", ""))) end,
     Code = function(code) return pandoc.Str((code.text:gsub("%S", "A"))) end,
@@ -94,13 +103,17 @@ local function output(format, escape)
   local inlines, pending = pandoc.Inlines({}), {}
   local out = {}
   function out.raw(text) pending[#pending + 1] = text end
-  function out.flush()
-    inlines:insert(pandoc.RawInline(format, table.concat(pending)))
+  function out.take()
+    local text = table.concat(pending)
     pending = {}
+    return text
+  end
+  function out.flush()
+    inlines:insert(pandoc.RawInline(format, out.take()))
     return inlines
   end
   function out.cell(cell)
-    if cell:find_if(function(inline) return inline.t ~= "Str" and inline.t ~= "Space" end) then
+    if not is_words(cell) then
       out.flush():extend(cell)
     else
       out.raw(escape(pandoc.utils.stringify(cell)))
@@ -110,7 +123,7 @@ local function output(format, escape)
 end
 
 local function html(rows, numeric)
-  local out = output("html", function(text) return (text:gsub("[&<>]", { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;" })) end)
+  local out = output("html", xml)
   out.raw('<div class="table-scroll" tabindex="0"><table class="report-table"><thead>')
   for r, row in ipairs(rows) do
     local tag = r == 1 and "th" or "td"
@@ -146,24 +159,39 @@ local function typst(rows, numeric)
   return pandoc.Plain(out.flush()), lines
 end
 
-local function word(tbl, rows, numeric)
+local function word(rows, numeric)
   local widths, size, lines = measure(rows, numeric)
-  local specs = tbl.colspecs
-  for c, width in ipairs(widths) do specs[c] = { specs[c][1], width / TEXT_WIDTH } end
-  local styled = pandoc.List()
+  local twips = widths:map(function(width) return math.floor(width * 20) end)
+  local out = output("openxml", function(text) return '<w:r><w:t xml:space="preserve">' .. xml(text) .. "</w:t></w:r>" end)
+  out.raw(('<w:tbl><w:tblPr><w:tblStyle w:val="Table"/><w:tblW w:w="%d" w:type="dxa"/><w:tblLayout w:type="fixed"/>'
+    .. '<w:tblLook w:val="0020" w:firstRow="1"/></w:tblPr><w:tblGrid>'):format(sum(twips)))
+  for _, width in ipairs(twips) do out.raw(('<w:gridCol w:w="%d"/>'):format(width)) end
+  out.raw("</w:tblGrid>")
+  local blocks = pandoc.Blocks({})
   for r, row in ipairs(rows) do
-    local style = (size < 8 and "Table Tiny" or size < 9 and "Table Small" or "Table Text")
-      .. ((lines <= KEPT_WHOLE or r <= 2 or r >= #rows - 1) and " Kept" or "")
-    styled:insert(pandoc.Row(row:map(function(cell, c)
+    local kept = lines <= KEPT_WHOLE or r <= 3 or r >= #rows - 1
+    out.raw("<w:tr><w:trPr><w:cantSplit/>" .. (r == 1 and "<w:tblHeader/>" or "") .. "</w:trPr>")
+    for c, cell in ipairs(row) do
+      local style = (size < 9 and "Table Small " or "Table ") .. (numeric[c] and "Number" or "Text") .. (kept and " Kept" or "")
+      local inset = not numeric[c] and numeric[c - 1] and '<w:tcMar><w:left w:w="140" w:type="dxa"/></w:tcMar>' or ""
+      out.raw(('<w:tc><w:tcPr><w:tcW w:w="%d" w:type="dxa"/>%s</w:tcPr>'):format(twips[c], inset))
       if numeric[c] and r > 1 and ems(text_of(cell)) <= LONGEST_WORD then
-        cell = cell:walk({ Space = function() return pandoc.Str("\u{A0}") end })
+        cell = cell:map(function(inline) return inline.t == "Space" and pandoc.Str("\u{A0}") or inline end)
       end
-      if #cell == 0 then cell = { pandoc.Str("\u{A0}") } end
-      return pandoc.Cell({ pandoc.Div(pandoc.Para(cell), { ["custom-style"] = style }) })
-    end)))
+      if is_words(cell) then
+        out.raw(('<w:p><w:pPr><w:pStyle w:val="%s"/></w:pPr>'):format(style:gsub(" ", "")))
+        out.cell(cell)
+        out.raw("</w:p>")
+      else
+        blocks:insert(pandoc.RawBlock("openxml", out.take()))
+        blocks:insert(pandoc.Div(pandoc.Para(cell), { ["custom-style"] = style }))
+      end
+      out.raw("</w:tc>")
+    end
+    out.raw("</w:tr>")
   end
-  local head = pandoc.TableHead({ styled:remove(1) })
-  return pandoc.Table(tbl.caption, specs, head, { { attr = pandoc.Attr(), body = styled, head = {}, row_head_columns = 0 } }, pandoc.TableFoot())
+  blocks:insert(pandoc.RawBlock("openxml", out.take() .. "</w:tbl>"))
+  return blocks
 end
 
 local function is_simple(tbl)
@@ -182,8 +210,25 @@ function Div(div)
   local block, lines = tbl, 0
   if FORMAT:find("html") then block = html(rows, numeric)
   elseif FORMAT == "typst" then block, lines = typst(rows, numeric)
-  elseif FORMAT == "docx" then block = word(tbl, rows, numeric) end
+  elseif FORMAT == "docx" then block = word(rows, numeric) end
   div.content[1] = pandoc.Div(block, { class = "report-grid" })
   div.attributes["whole"] = tostring(lines <= KEPT_WHOLE)
   return div
+end
+
+-- In the PDF, floating figures are all placed before the references, and those that end the document
+-- stay in the flow, since there is no text left to fill the page above them.
+function Pandoc(doc)
+  if FORMAT ~= "typst" then return nil end
+  local flush = pandoc.RawBlock("typst", "#place.flush()")
+  local last = #doc.blocks
+  while last > 0 and doc.blocks[last].t == "Div" and doc.blocks[last].identifier:find("^s?fig%-") do
+    doc.blocks[last].attributes.floating = "false"
+    last = last - 1
+  end
+  while last > 0 and doc.blocks[last].t == "Header" do last = last - 1 end
+  doc.blocks:insert(last + 1, flush)
+  local _, references = doc.blocks:find_if(function(block) return block.identifier == "references" end)
+  if references then doc.blocks:insert(references, flush) end
+  return doc
 end

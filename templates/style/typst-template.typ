@@ -12,33 +12,51 @@
 
 #let report-alert(body) = block(width: 100%, fill: rgb("#fdf3e4"), stroke: (left: 2.5pt + rgb("#b85c00")), inset: 9pt, breakable: false, body)
 
-#let report-table(size: 9pt, columns: (), align: (), ..cells) = {
-  let (count, cells) = (columns.len(), cells.pos())
-  set text(size, number-width: "tabular", hyphenate: false)
+// Only records its arguments: `report-float` sets the table, once it also has the note.
+#let report-table(..arguments) = metadata(arguments)
+
+#let ruled-table(note, size: 9pt, columns: (), align: (), ..cells) = {
+  let (header, ..rows) = cells.pos().chunks(columns.len())
+  set text(size, number-width: "tabular")
   set par(leading: 0.45em)
   // A word too long for any column may break between characters.
   show regex("[^\\s]{22,}"): word => word.text.clusters().map(box).join()
-  block(stroke: (y: 0.8pt), table(
-    columns: columns,
-    align: (x, y) => align.at(x) + if y == 0 { bottom } else { top },
-    stroke: (x, y) => if y == 0 { (bottom: 0.4pt) },
-    inset: (x, y) => (x: 0.4em, y: if y == 0 { 0.55em } else { 0.38em }),
-    table.header(..cells.slice(0, count)),
-    ..cells.slice(count).map(table.cell.with(breakable: false)),
-  ))
+  // An empty first column ties rows together, so that a page never holds only one, or only the note.
+  let tie(count) = table.cell(rowspan: count, breakable: false, inset: 0pt)[]
+  let tied(y) = if rows.len() < 6 { if y == 0 { tie(rows.len() + 1) } }
+    else if y == 0 { tie(3) } else if y == rows.len() - 2 { tie(3) } else if 2 < y and y < rows.len() - 2 { tie(1) }
+  let side(x) = align.at(calc.max(x - 1, 0))
+  table(
+    columns: (0pt, ..columns),
+    align: (x, y) => side(x) + if y == 0 { bottom } else { top },
+    stroke: (x, y) => if y == 0 { (top: 0.8pt, bottom: 0.4pt) },
+    inset: (x, y) => (
+      left: if side(x) == left and side(x - 1) == right { 0.95em } else if side(x) == left { 0.3em } else { 0em },
+      right: if side(x) == left { 0em } else { 0.3em },
+      y: if y == 0 { 0.55em } else { 0.38em },
+    ),
+    table.header([], ..header),
+    ..rows.enumerate().map(((y, row)) => (tied(y), ..row).filter(cell => cell != none)).flatten(),
+    table.hline(stroke: 0.8pt),
+    table.cell(colspan: columns.len() + int(rows.len() == 0), inset: (x: 0pt, top: 6pt, bottom: 0pt), note),
+  )
 }
 
-// Figures float to the foot of a page, so they never precede their mention and text fills the gaps.
+// A figure floats to the foot of its page or the head of a later one, so it never precedes its mention.
 #let report-float(id, name, floating: false, whole: true, above, body, below) = {
+  let recorded = body.fields().at("children", default: (body,)).find(part => part.func() == metadata)
   let content = block(width: 100%, breakable: not whole, above: 16pt, below: 16pt, {
     set align(left)
     set par(justify: false, leading: 0.5em)
     block(sticky: true, height: 0pt, spacing: 0pt)[#metadata(name)#label(id)]
     above
-    block(spacing: 0pt, body)
-    below
+    if recorded == none { block(spacing: 0pt, body) + below } else { block(spacing: 0pt, ruled-table(below, ..recorded.value)) }
   })
-  if floating { place(bottom, float: true, clearance: 16pt, content) } else { content }
+  if not floating { return content }
+  context {
+    let deferred = query(label(id)).any(mark => mark.location().page() > here().page())
+    place(if deferred { top } else { bottom }, float: true, clearance: 16pt, content)
+  }
 }
 
 #let report(
@@ -46,16 +64,15 @@
   font: "Libertinus Serif", size: 10.5pt, section-numbering: none, contents: false, body,
 ) = {
   set document(title: title, author: authors.map(content-to-string))
-  set text(font: font, size: size, lang: "en", region: "GB")
+  // No hyphenation, which would put false hyphens into item names and code.
+  set text(font: font, size: size, lang: "en", region: "GB", hyphenate: false)
   set par(justify: true, leading: 0.6em, spacing: 0.95em)
   set list(indent: 0.6em, spacing: 0.7em)
   set heading(numbering: section-numbering)
   show heading: set par(justify: false)
-  show heading: set text(hyphenate: false)
   show heading: set block(above: 1.5em, below: 0.8em)
   show heading.where(level: 1): set text(1.25 * size)
   show heading.where(level: 2): set text(1.08 * size)
-  show raw: set text(hyphenate: false)
   show ref: it => if it.element != none and it.element.func() == metadata { link(it.target, it.element.value) } else { it }
   show regex("[<>=≤≥] [−+]?[.0-9]*[0-9]|\\[[−+]?[.0-9]+, [−+]?[.0-9]+\\]"): box
   show <refs>: it => {
@@ -69,7 +86,6 @@
 
   align(center, block(below: 2em, {
     set par(justify: false)
-    set text(hyphenate: false)
     if title != none { block(text(1.65em, weight: "bold", title)) }
     if subtitle != none { block(text(1.25em, subtitle)) }
     if authors.len() > 0 { block(above: 1.3em, authors.join(", ")) }

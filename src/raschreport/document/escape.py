@@ -5,9 +5,9 @@ import re
 # Quarto expands shortcodes after unescaping, and Typst reads dashes, dots and list markers again,
 # so a backslash is not enough for those. An invisible word joiner breaks them up.
 JOINER = "\N{WORD JOINER}"
-_PAIRS = re.compile(r"(?<=([{}.-]))(?=\1)")
+_PAIRS = re.compile(r"(?<=([{}.:-]))(?=\1)")
 _LIST_MARKER = re.compile(r"^(?=[-+=/]|\d+\.(?: |$))")
-_MARKUP = re.compile(r"""[\\`*_{}\[\]<>#|$@~^&"'!]|^ ?[-+=:(%]|(?<=:):""")
+_MARKUP = re.compile(r"""[\\`*_{}\[\]<>#|$@~^&"'!]|^ ?[-+=:(%]""")
 _ORDINAL = re.compile(r"^( ?\w+)([.)])(?= |$)")
 _BLANKS = re.compile(r"[ \x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]+")
 

@@ -141,7 +141,8 @@ class Html:
             inside = body
         elif self.apa:
             number = f'<div class="float-number"><strong>{label}</strong></div>'
-            inside = f'<figcaption>{number}<div class="float-title"><em>{title}</em></div></figcaption>{body}{below}'
+            title = f'<div class="float-title"><em>{title}</em></div>'
+            inside = f"<figcaption>{number}{title}</figcaption>{body}{below}"
         elif isinstance(block, Table):
             inside = f'<figcaption class="table-caption">{caption}</figcaption>{body}{below}'
         else:

@@ -79,7 +79,8 @@ class _PortableMarkdown(QuartoMarkdown):
         return f"$${equation.latex.strip()} \\qquad ({self.outline.number(reference_to(equation))})$$"
 
     def heading(self, section: Section) -> str:
-        return f"{self.outline.number(reference_to(section))}\N{EN SPACE}{self.text(section.title)} {{.unnumbered}}"
+        number = self.outline.number(reference_to(section))
+        return f"{number}\N{EN SPACE}{self.text(section.title)} {{.unnumbered}}"
 
     def image(self, figure: Figure) -> str:
         return f"![]({self.view._image(figure)[0]}){{fig-alt={escape.attribute(figure.alt)}}}"
@@ -135,7 +136,8 @@ class View:
 
     def _repr_html_(self) -> str:
         body = Html(self._outline, self._style, self._image, captions=self._captions).blocks(self._blocks)
-        return f'<div class="{_SCOPE} tex2jax_ignore mathjax_ignore"><style>{_style_sheet()}</style>\n{body}</div>'
+        classes = f"{_SCOPE} tex2jax_ignore mathjax_ignore"
+        return f'<div class="{classes}"><style>{_style_sheet()}</style>\n{body}</div>'
 
     def _repr_markdown_(self) -> str:
         return _PortableMarkdown(self._outline, self).blocks(self._blocks, level=2) + "\n"

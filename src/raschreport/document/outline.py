@@ -38,6 +38,8 @@ class Outline:
         self.main = _kept(document.sections)
         self.supplement = list(document.supplement)
         if sent := [block for block in walk(document.sections) if _sent_away(block)]:
+            # Tables first, so that no figure interrupts a long one.
+            sent.sort(key=lambda block: isinstance(block, Figure))
             # Without a heading they would seem to belong to the supplement's last section.
             headed = any(isinstance(block, Section) for block in self.supplement)
             self.supplement += [Section("further_floats", _heading(sent), sent)] if headed else sent

@@ -61,7 +61,8 @@ def _plain_block(block: Block, outline: Outline) -> str:
             note = plain_text(block.note, outline)
             return f"{caption}\n{body}" + (note and f"\nNote. {note}")
         case Section():
-            return f"{outline.number(reference_to(block))} {block.title}\n\n{plain_blocks(block.blocks, outline)}"
+            heading = f"{outline.number(reference_to(block))} {block.title}"
+            return f"{heading}\n\n{plain_blocks(block.blocks, outline)}"
 
 
 def plain_blocks(blocks: Iterable[Block], outline: Outline) -> str:

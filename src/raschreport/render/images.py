@@ -1,5 +1,6 @@
 """Draw each figure once, in the background where possible, and keep the saved files."""
 
+import atexit
 import io
 import re
 import threading
@@ -37,7 +38,7 @@ def _save(draw: Callable[[], Any], file_types: Iterable[str]) -> Saved:
 
     files = {}
     with _drawing, theme(), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
+        warnings.filterwarnings("always", _MISSING_GLYPH.pattern)
         figure = draw()
         with matplotlib.rc_context({"svg.hashsalt": "raschreport", "svg.fonttype": "path"}):
             for file_type in file_types:
@@ -84,6 +85,13 @@ def _in_worker(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         return _pool.submit(function, *arguments)
 
 
+@atexit.register
+def _release_workers() -> None:
+    """Left to the very end, loky's clean-up finds its modules gone and prints a traceback."""
+    global _pool
+    _pool = None
+
+
 @dataclass(eq=False)
 class _Job:
     figure: Figure
@@ -112,7 +120,7 @@ class Images:
         with self._lock:
             while self._waiting and self._feeders < _worker_count():
                 self._feeders += 1
-                threading.Thread(target=self._feed_worker, daemon=True).start()
+                threading.Thread(target=self._feed_worker, args=[_in_worker(int)], daemon=True).start()
 
     def collect(self, figures: Iterable[Figure], file_types: Iterable[str]) -> dict[str, bytes]:
         """The files, by name, drawing here whatever the workers have not yet begun."""
@@ -129,7 +137,7 @@ class Images:
         return {f"{key}.{file_type}": files[file_type] for (key, file_type), (files, _) in saved.items()}
 
     def _queue(self, figures: Iterable[Figure], file_types: list[str]) -> dict[tuple[str, str], _Job]:
-        jobs = {}
+        jobs: dict[tuple[str, str], _Job] = {}
         with self._lock:
             for figure in figures:
                 names = [(figure.key, file_type) for file_type in file_types]
@@ -160,9 +168,9 @@ class Images:
             if not isinstance(error, Exception):
                 raise
 
-    def _feed_worker(self) -> None:
+    def _feed_worker(self, started: Future[Any]) -> None:
         """Hand over one job at a time, once the worker is up, so that `collect` can take the rest."""
-        _in_worker(int).exception()
+        started.exception()
         while True:
             with self._lock:
                 if not self._waiting:

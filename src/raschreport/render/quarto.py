@@ -52,7 +52,7 @@ class Quarto:
             done = subprocess.run(
                 [self.program, *arguments],
                 cwd=folder,
-                env=self.environment() | {"NO_COLOR": "1"},
+                env=self.environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -61,12 +61,13 @@ class Quarto:
             )
         except OSError as error:
             raise RenderError(f"Could not run {self.program}: {error.strerror}.") from error
+        log = re.sub(r"\x1b\[[\d;]*m", "", done.stdout)
         if done.returncode:
-            message = re.split("(?i)stack trace", done.stdout)[0]
+            message = re.split("(?i)stack trace", log)[0]
             if start := re.search("(?im)^error", message):
                 message = message[start.start() :]
             raise RenderError("Quarto failed:\n" + "\n".join(message.strip().splitlines()[-20:]))
-        return done.stdout
+        return log
 
 
 def _program_folders(prefix: Path) -> str:
@@ -123,8 +124,8 @@ def _fetch_once(prefix: Path) -> None:
             if (prefix / "complete").exists():
                 return
             print(
-                f"No recent Quarto was found. Fetching it once from conda-forge (about 120 MB) into {prefix}. "
-                f"Set {NO_FETCH}=1 to forbid this.",
+                f"No recent Quarto was found. Fetching it once from conda-forge (about 120 MB) "
+                f"into {prefix}. Set {NO_FETCH}=1 to forbid this.",
                 file=sys.stderr,
             )
             if prefix.exists():

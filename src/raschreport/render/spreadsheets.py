@@ -56,7 +56,7 @@ def _write_sheet(sheet: Any, table: "DataFrame", bold: Any) -> None:
             if isinstance(value, bool | np.bool_):
                 sheet.write_boolean(row, column, bool(value))
             # Excel keeps 15 digits, which would corrupt a longer identifier.
-            elif isinstance(value, int | np.integer) and abs(value) >= 10**15:
+            elif isinstance(value, int | np.integer) and abs(int(value)) >= 10**15:
                 sheet.write_string(row, column, str(value))
             elif isinstance(value, Real) and math.isfinite(value):
                 sheet.write_number(row, column, value)

@@ -40,17 +40,21 @@
     <w:pPr><w:spacing w:before="120" w:after="200"/><w:jc w:val="center"/></w:pPr></w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="CaptionedFigure"><w:name w:val="Captioned Figure"/><w:basedOn w:val="Figure"/><w:qFormat/>
     <w:pPr><w:keepNext/><w:spacing w:before="120" w:after="40"/></w:pPr></w:style>
-  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableText"><w:name w:val="Table Text"/><w:basedOn w:val="Normal"/><w:qFormat/>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableText"><w:name w:val="Table Text"/><w:basedOn w:val="Normal"/>
     <w:pPr><w:spacing w:before="30" w:after="30"/></w:pPr><w:rPr><w:sz w:val="18"/></w:rPr></w:style>
-  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableTextKept"><w:name w:val="Table Text Kept"/><w:basedOn w:val="TableText"/><w:qFormat/>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableSmallText"><w:name w:val="Table Small Text"/><w:basedOn w:val="TableText"/>
+    <w:rPr><w:sz w:val="16"/></w:rPr></w:style>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableNumber"><w:name w:val="Table Number"/><w:basedOn w:val="TableText"/>
+    <w:pPr><w:jc w:val="right"/></w:pPr></w:style>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableTextKept"><w:name w:val="Table Text Kept"/><w:basedOn w:val="TableText"/>
     <w:pPr><w:keepNext/></w:pPr></w:style>
-  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableSmall"><w:name w:val="Table Small"/><w:basedOn w:val="Normal"/><w:qFormat/>
-    <w:pPr><w:spacing w:before="30" w:after="30"/></w:pPr><w:rPr><w:sz w:val="16"/></w:rPr></w:style>
-  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableSmallKept"><w:name w:val="Table Small Kept"/><w:basedOn w:val="TableSmall"/><w:qFormat/>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableNumberKept"><w:name w:val="Table Number Kept"/><w:basedOn w:val="TableNumber"/>
     <w:pPr><w:keepNext/></w:pPr></w:style>
-  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableTiny"><w:name w:val="Table Tiny"/><w:basedOn w:val="Normal"/><w:qFormat/>
-    <w:pPr><w:spacing w:before="30" w:after="30"/></w:pPr><w:rPr><w:sz w:val="14"/></w:rPr></w:style>
-  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableTinyKept"><w:name w:val="Table Tiny Kept"/><w:basedOn w:val="TableTiny"/><w:qFormat/>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableSmallNumber"><w:name w:val="Table Small Number"/><w:basedOn w:val="TableSmallText"/>
+    <w:pPr><w:jc w:val="right"/></w:pPr></w:style>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableSmallTextKept"><w:name w:val="Table Small Text Kept"/><w:basedOn w:val="TableSmallText"/>
+    <w:pPr><w:keepNext/></w:pPr></w:style>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableSmallNumberKept"><w:name w:val="Table Small Number Kept"/><w:basedOn w:val="TableSmallNumber"/>
     <w:pPr><w:keepNext/></w:pPr></w:style>
   <w:style w:type="character" w:customStyle="1" w:styleId="VerbatimChar"><w:name w:val="Verbatim Char"/>
     <w:rPr><w:rFonts w:ascii="Consolas" w:hAnsi="Consolas"/><w:sz w:val="18"/></w:rPr></w:style>

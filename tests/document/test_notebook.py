@@ -1,0 +1,77 @@
+import re
+
+import nbformat
+import pytest
+from IPython.core.formatters import DisplayFormatter
+from outputs import all_bytes, browse, html_text, squeezed, text_of
+from sample_documents import CODE, HOSTILE, small
+
+from raschreport.document.blocks import with_text
+from raschreport.document.notebook import View
+from raschreport.render.quarto import find_quarto
+
+DOCUMENT = with_text(small(), {"summary": "Mine: @tbl-long, [@fig-curves], `@yen1984` and @yen1984."})
+SENTENCE = (
+    "See Table 1, Table S1, Figure 1, Figure S1, Equation 1, Section 2.1 and Section S1 (Masters, 1982)."
+)
+
+
+@pytest.fixture(scope="module")
+def view():
+    return View(DOCUMENT, DOCUMENT.sections)
+
+
+def assert_says_what_the_document_says(text):
+    text = squeezed(text)
+    for expected in [SENTENCE, "Table S1. Item thresholds", "Figure S1. Category curves", "item100", *CODE]:
+        assert squeezed(expected) in text
+    assert squeezed("Mine: Table S1, Figure 1, @yen1984 and Yen (1984).") in text
+    assert text.count(squeezed(" ".join(HOSTILE))) >= 8
+
+
+def test_html_and_plain_text(view):
+    assert_says_what_the_document_says(html_text(view._repr_html_()))
+    assert_says_what_the_document_says(repr(view))
+
+
+def test_the_view_keeps_to_itself_in_a_dark_page(view, tmp_path):
+    path = tmp_path / "page.html"
+    neighbour = '<div class="report-alert" id="other">x</div>'
+    path.write_text(
+        f'<meta charset="utf-8"><body style="color:#fff">{neighbour}{view._repr_html_()}', "utf-8"
+    )
+    with browse(path) as (page, trouble):
+        assert trouble == []
+        assert page.evaluate("getComputedStyle(other).borderLeftStyle") == "none"
+        assert page.evaluate("getComputedStyle(document.querySelector('td')).color") == "rgb(255, 255, 255)"
+        assert page.locator("math[display=block]").bounding_box()["height"] > 20
+
+
+def test_no_text_can_be_taken_for_tex(view):
+    outside_code = re.sub(r"<code>.*?</code>", "", view._repr_html_())
+    for text in re.findall(r">([^<]+)<", outside_code):
+        assert len(text) == 1 or not re.search(r"[$\\]", text)
+
+
+def test_a_bare_table_leaves_the_caption_to_the_manuscript():
+    bare = View(DOCUMENT, DOCUMENT.sections[0].blocks[4], captions=False)
+    for shown in (html_text(bare._repr_html_()), bare._repr_markdown_()):
+        assert "item100" in shown and "Table" not in shown
+
+
+@pytest.mark.parametrize(("to", "suffix"), [("html", ".html"), ("typst", ".pdf"), ("docx", ".docx")])
+def test_in_the_users_own_manuscript(view, tmp_path, to, suffix):
+    def cell(source, shown):
+        output = nbformat.v4.new_output("display_data", data=DisplayFormatter().format(shown)[0])
+        return nbformat.v4.new_code_cell(f"#| echo: false\n{source}", outputs=[output])
+
+    bare = View(DOCUMENT, DOCUMENT.sections[1].blocks[-1].blocks[0], captions=False)
+    cells = [cell("view", view), cell("#| label: tbl-own\n#| tbl-cap: My caption\nbare", bare)]
+    kernel = {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python"}}
+    cells.insert(0, nbformat.v4.new_markdown_cell("---\ntitle: Paper\n---\n\nIntroduction."))
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), tmp_path / "paper.ipynb")
+    find_quarto().run("render", "paper.ipynb", "--to", to, "-M", "theme:none", folder=tmp_path)
+    path = tmp_path / f"paper{suffix}"
+    assert_says_what_the_document_says(text_of(path))
+    assert "Table1:Mycaption" in squeezed(text_of(path))
+    assert {".html": b"image/png", ".pdf": b"/Image", ".docx": b"IHDR"}[suffix] in all_bytes(path)
