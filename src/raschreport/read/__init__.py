@@ -11,6 +11,7 @@ from raschreport.read import limits
 from raschreport.read.binary import READSTAT, read_parquet, read_statistical, read_workbook
 from raschreport.read.delimited import read_delimited
 from raschreport.read.header import without_qualtrics_rows
+from raschreport.read.r_files import read_r
 from raschreport.read.table import Table, from_frame
 
 __all__ = ["Data", "Table", "load"]
@@ -21,6 +22,7 @@ READERS: dict[str, Callable[[Path, int], Table]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat"], read_delimited),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_workbook),
     **dict.fromkeys(READSTAT, read_statistical),
+    **dict.fromkeys([".rds", ".rda", ".rdata"], read_r),
     ".parquet": read_parquet,
 }
 

@@ -24,7 +24,7 @@ def read_workbook(path: Path, max_rows: int) -> Table:
         limits.check(size, limits.UNPACKED_BYTES, "bytes when unpacked", "Save it as CSV or Parquet.")
     with CalamineWorkbook.from_path(path) as book:
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = map(book.get_sheet_by_name, visible)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in visible)
         sheet = next((sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1), None)
         if sheet is None:
             raise DataError(f"{path.name} has no sheet with a table in it.")

@@ -33,7 +33,8 @@ def read_delimited(path: Path, max_rows: int) -> Table:
 
         top = records(ROWS_SEARCHED)
         start = find_header(top)
-        header = _aligned(top[start], top[start + 1 :], start + 2)
+        header = top[start]
+        _reject_longer_rows(header, top[start + 1 :], start + 2)
         width = max(len(header), *map(len, top[start:]))
         limits.check_file(lines, width, max_rows)
         records(start + 1)
@@ -63,16 +64,11 @@ def _encoding(path: Path) -> str:
     return found
 
 
-def _aligned(header: list[str], rows: list[list[str]], first_number: int) -> list[str]:
-    """The header, checked against rows with more cells, whose values would land in the wrong columns."""
-    longer = [n for n, row in enumerate(rows) if any(cell.strip() for cell in row[len(header) :])]
-    if not longer:
-        return header
-    if all(len(row) == len(header) + 1 for row in rows if row) and len(
-        {row[0] for row in rows if row}
-    ) == sum(map(bool, rows)):
-        return ["", *header]  # R writes row names with no name above them
-    raise DataError(
-        f"Row {longer[0] + first_number} has {len(rows[longer[0]])} cells but there are {len(header)} column "
-        "names. Name every column, and put quotes around any value that contains the delimiter."
-    )
+def _reject_longer_rows(header: list[str], rows: list[list[str]], first_number: int) -> None:
+    """There is no telling which of such a row's values belongs to which column."""
+    for number, row in enumerate(rows, first_number):
+        if any(cell.strip() for cell in row[len(header) :]):
+            raise DataError(
+                f"Row {number} has {len(row)} cells but there are {len(header)} column names. Name every "
+                "column, row numbers included, and put quotes around any value that contains the delimiter."
+            )

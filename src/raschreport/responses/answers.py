@@ -100,8 +100,9 @@ def reject_non_answers(items: list[Answers], missing: list[Any]) -> None:
             item.missing.add(key if isinstance(key, str) else float(key))
     if found:
         raise DataError(
-            f'Item "{first}" has responses labelled {quoted(dict.fromkeys(found.values()))}, which do not look '
-            f"like points on a scale. To treat them as no answer, use {argument('missing', [*missing, *found])}. "
+            f'Item "{first}" has answers labelled {quoted(dict.fromkeys(found.values()))}, which do not '
+            "look like points on a scale. To treat them as no answer, use "
+            f"{argument('missing', [*missing, *found])}. "
             "To score them, list every category in order in categories=."
         )
 
@@ -119,8 +120,8 @@ def reject_unscorable(items: list[Answers], missing: list[Any]) -> None:
             raise DataError(_unordered_text(item, items, missing))
         elif fractions := [item.cells.shown[key] for key in item.counts if key not in item.codes]:
             raise DataError(
-                f'Item "{item.name}" has {quoted(fractions, 3)}, but responses must be whole numbers. Correct '
-                "the data, name the value in missing=, or leave the column out of items=."
+                f'Item "{item.name}" has {quoted(fractions, 3)}, but responses must be whole numbers. '
+                "Correct the data, name the value in missing=, or leave the column out of items=."
             )
 
 
@@ -134,8 +135,9 @@ def _unordered_text(item: Answers, items: list[Answers], missing: list[Any]) -> 
     alike = [other for other in [item, *items] if set(other.text) & set(item.text)]
     found = {key: other.cells.shown[key] for other in reversed(alike) for key in other.counts}
     return (
-        f'Item "{item.name}" holds text in no known order. The labels found are {quoted(found.values(), 31)}. '
-        "List them from lowest to highest in categories=, and put any that mean no answer in missing=."
+        f'Item "{item.name}" holds text in no known order. The labels found are '
+        f"{quoted(found.values(), 31)}. List them from lowest to highest in categories=, and put any that "
+        "mean no answer in missing=."
     )
 
 

@@ -15,7 +15,13 @@ _CORRELATED_CELLS = 4_000_000
 
 
 def find_cautions(values: NDArray[np.int8], items: tuple[Item, ...], lowest: int) -> tuple[str, ...]:
-    return (*_opposed(values, items), *_disconnected(values, items), *_floor(values, lowest), *_small(values))
+    return (
+        *_opposed(values, items),
+        *_disconnected(values, items),
+        *_floor(values, lowest),
+        *_hole(values, lowest),
+        *_small(values),
+    )
 
 
 def correlations(values: NDArray[np.int8]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -38,7 +44,12 @@ def _opposed(values: NDArray[np.int8], items: tuple[Item, ...]) -> Iterator[str]
     """Items on the minority side of the first component, clearly negative against the majority."""
     r, n = correlations(values)
     evidence = r * np.sqrt(n)  # each entry is standard normal if the items are unrelated
-    loadings = np.linalg.eigh(evidence)[1][:, -1]
+    strengths, components = np.linalg.eigh(evidence)
+    # The first eigenvalue of pure noise lies near the edge of the Marchenko-Pastur law.
+    others = len(items) - 1
+    if not n.any() or strengths[-1] < 2 * np.sqrt(others) + others / np.sqrt(n[n > 0].mean()) + 1.5:
+        return
+    loadings = components[:, -1]
     side = np.sign(loadings.round(9))
     if side.sum() < 0 or (side.sum() == 0 and side[np.flatnonzero(side)[0]] < 0):
         side = -side
@@ -93,13 +104,23 @@ def _floor(values: NDArray[np.int8], lowest: int) -> Iterator[str]:
     using = int((values == 0).any(axis=0).sum())
     if 0 < using <= values.shape[1] / 3 and len(values) >= FEW_PEOPLE:
         yield (
-            f"The lowest code, {lowest}, occurs in only {using} of the {values.shape[1]} items. Check that it "
-            "is a response, not a code for no answer, and that all items are coded alike."
+            f"The lowest code, {lowest}, occurs in only {using} of the {values.shape[1]} items. Check that "
+            "it is a response, not a code for no answer, and that all items are coded alike."
         )
     elif lowest == -1 and values.max() > 2:
         yield (
             "The code -1 was analysed as the lowest category. "
             f"If it means no answer, use {argument('missing', [-1])}."
+        )
+
+
+def _hole(values: NDArray[np.int8], lowest: int) -> Iterator[str]:
+    """A top code that stands alone, as 6 does after 1 to 4, may be a "don't know"."""
+    top = int(values.max())
+    if top > 2 and len(values) >= FEW_PEOPLE and not (values == top - 1).any():
+        yield (
+            f"No item has the code {lowest + top - 1}, although {lowest + top} occurs. "
+            f"If {lowest + top} means no answer, add it to missing=."
         )
 
 

@@ -27,8 +27,8 @@ def read_group(
 ) -> tuple[pd.Categorical, Column]:
     """`missing` was given for this column; `item_missing` for the items, and may be real codes here."""
     remedy = (
-        f"A column in groups= needs 2 to {MOST_GROUPS} groups. Cut a continuous variable into a few bands "
-        "first, or leave it out."
+        f"A column in groups= may have up to {MOST_GROUPS} groups. Cut a continuous variable into "
+        "a few bands first, or leave it out."
     )
     try:
         cells = cells_of(table, column)
@@ -53,7 +53,9 @@ def read_group(
         raise DataError(f'Column "{column}" is continuous. {remedy}')
     shown = {key: labels.get(key) or _shown(key, cells.shown[key]) for key in keys}
     names = list(dict.fromkeys(shown.values()))
-    if not 1 <= len(names) <= MOST_GROUPS:
+    if not names:
+        raise DataError(f'Column "{column}" is empty. Leave it out of groups=.')
+    if len(names) > MOST_GROUPS:
         raise DataError(f'Column "{column}" has {len(names)} different values. {remedy}')
     values = {key: names.index(name) for key, name in shown.items()}
     by_label = {key_of(name): position for position, name in enumerate(names)}

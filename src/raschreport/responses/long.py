@@ -45,8 +45,8 @@ def prepare_long(data: Data, *, person: Any, item: Any, response: Any, **options
         found = by_item[item_names.labels.index(name)]
         if (repeated := pd.Series(rows[found]).duplicated().to_numpy()).any():
             raise DataError(
-                f'Person "{cell_text(people[rows[found][repeated][0]])}" has more than one row for item "{name}". '
-                "Keep one response for each person and item, such as the first occasion."
+                f'Person "{cell_text(people[rows[found][repeated][0]])}" has more than one row for item '
+                f'"{name}". Keep one response for each person and item, such as the first occasion.'
             )
         wide[name] = _spread(cells[found], rows[found], len(people))
     variables = names.find(options.get("groups"), "groups")
@@ -70,7 +70,8 @@ def prepare_long(data: Data, *, person: Any, item: Any, response: Any, **options
         declared_missing=carried(table.declared_missing),
         notes=(*table.notes, f"{note} by {counted(len(chosen), 'item')}."),
     )
-    return prepare(reshaped, **options | {"items": chosen, "groups": variables})
+    options.update(items=chosen, groups=variables)
+    return prepare(reshaped, **options)
 
 
 def _identified(frame: pd.DataFrame, person: Hashable, item: Hashable, response: Hashable) -> pd.DataFrame:

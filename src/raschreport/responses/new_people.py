@@ -16,7 +16,7 @@ from raschreport.responses.phrases import listed, quoted
 
 
 def encode(responses: Responses, data: Data) -> Responses:
-    """Nothing is inferred from `data`. It needs the columns of the items, and of any group they were split by."""
+    """Nothing is inferred from `data`. It needs the items, and any group they were split by."""
     table = load(data)
     limits.check_design(len(table.frame), len(responses.items))
     names = Names(table.frame.columns)
@@ -49,8 +49,9 @@ def _translate(table: Table, names: Names, coding: Column) -> NDArray[np.int8]:
     values |= {key: MISSING for key in cells.counts if is_declared_missing(key, ranges)}
     if unknown := [cells.shown[key] for key in cells.counts if key not in values]:
         known = [key for key, value in coding.values if value != MISSING]
+        codes = [key for key in known if isinstance(key, float)]
         raise DataError(
             f'Column "{coding.name}" of the new data has {quoted(unknown)}, outside the coding of the report '
-            f"({listed([key for key in known if isinstance(key, float)] or known, 12)}). Correct or empty such cells."
+            f"({listed(codes or known, 12)}). Correct or empty such cells."
         )
     return cells.translate(values)

@@ -29,8 +29,8 @@ def missing_notes(answers: list[Answers]) -> Iterator[str]:
     if total := counts.total():
         codes = listed(shown[key] for key in sorted(counts, key=lambda key: (isinstance(key, str), key)))
         yield (
-            f"The {agree(len(counts), 'code', 'codes')} {codes} {agree(len(counts), 'was', 'were')} treated as "
-            f"missing ({counted(total, 'response')})."
+            f"The {agree(len(counts), 'code', 'codes')} {codes} {agree(len(counts), 'was', 'were')} "
+            f"treated as missing ({counted(total, 'response')})."
         )
 
 
@@ -38,7 +38,8 @@ def left_out_notes(empty: list[str], constant: list[str]) -> Iterator[str]:
     for names, reason in ((empty, "nobody answered {}"), (constant, "all responses to {} were the same")):
         if names:
             them = agree(len(names), "it", "them" if names is empty else "each")
-            yield f"{items_named(names)} {agree(len(names), 'was', 'were')} left out because {reason.format(them)}."
+            was = agree(len(names), "was", "were")
+            yield f"{items_named(names)} {was} left out because {reason.format(them)}."
 
 
 def scale_notes(answers: list[Answers], items: tuple[Item, ...], low: int) -> Iterator[str]:

@@ -17,7 +17,7 @@ from raschreport.responses.coding import MISSING, Derived
 from raschreport.responses.model import Item, Responses
 from raschreport.responses.names import Names
 from raschreport.responses.notes import left_out_notes
-from raschreport.responses.phrases import agree, counted, listed, quoted
+from raschreport.responses.phrases import counted, listed, quoted
 
 type Entry = tuple[Item, NDArray[np.int8]]
 
@@ -38,8 +38,6 @@ def revise(
     if not work.done:
         raise DataError("Nothing to revise. Give drop=, recode=, combine= or split=.")
     work.drop_uninformative()
-    if len(work.entries) < 2:
-        raise DataError("This revision would leave fewer than two items with responses that vary.")
     limits.check_design(len(responses.values), len(work.entries))
     items = tuple(item for item, _ in work.entries.values())
     values = np.column_stack([column for _, column in work.entries.values()])
@@ -71,6 +69,7 @@ class _Round:
     def drop(self, wanted: Any) -> None:
         if names := self.find(wanted, "drop"):
             self._replace(names, [])
+            self._require_two()
             self.done.append(f"Dropped {listed(names, 12)}.")
 
     def recode(self, recode: Mapping[Any, Any]) -> None:
@@ -149,14 +148,19 @@ class _Round:
                 ]
                 self._replace([name], parts)
                 lost = int(present.isna().sum())
-                gaps = f"; {counted(lost, 'response')} from people of unknown group {agree(lost, 'was', 'were')} left out"
+                gaps = f", leaving out {counted(lost, 'response')} with no value for {variable}"
                 self.done.append(f"Split {name} by {variable} into {len(parts)} items{gaps if lost else ''}.")
 
     def drop_uninformative(self) -> None:
         used = {name: np.count_nonzero(np.bincount(v[v != MISSING])) for name, (_, v) in self.entries.items()}
         empty, constant = ([name for name in used if used[name] == count] for count in (0, 1))
         self._replace([*empty, *constant], [])
+        self._require_two()
         self.done.extend(left_out_notes(empty, constant))
+
+    def _require_two(self) -> None:
+        if len(self.entries) < 2:
+            raise DataError("This revision would leave fewer than two items with responses that vary.")
 
     def _derive(
         self,
@@ -173,7 +177,7 @@ class _Round:
         """Put `new` where the first of `names` stood."""
         if taken := [item.name for item, _ in new if item.name in self.entries and item.name not in names]:
             raise DataError(f"There is already an item named {quoted(taken)}.")
-        entries = {}
+        entries: dict[str, Entry] = {}
         for name, entry in self.entries.items():
             entries |= {made[0].name: made for made in new} if name in names else {name: entry}
         self.entries = entries

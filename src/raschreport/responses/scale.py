@@ -84,7 +84,10 @@ def _vet_labels(items: list[Answers]) -> None:
         for item in alike:
             used.update(item.codes)
         scale = scale_range({**dict.fromkeys(labels, 0), **used})
-        kept = {code: label for code, label in pairs if code in scale or not is_conventional(code)}
+        # Codes such as 0, 10, 20 are a scale. One code by itself, or a 99, is not part of it.
+        apart = [code for code in labels if code not in scale and not is_conventional(code)]
+        spread = len(apart) > 1 or len(scale) == 1
+        kept = {code: label for code, label in pairs if code in scale or (spread and code in apart)}
         gaps = len(kept) > 2 and max(kept) - min(kept) >= len(kept)
         for item in alike:
             if gaps and used.keys() <= kept.keys():
@@ -111,7 +114,10 @@ def _reject_strays(items: list[Answers], lowest: int | None, missing: list[Any])
     elif rest and codes == [min(rest) - 1]:
         remedy = f"If it is the lowest category, use {argument('lowest', codes[0])}."
     else:
-        remedy = "If the scale really has such gaps, list all of its codes in categories=."
+        remedy = (
+            "Correct any typing error, and remove any row of totals. "
+            "If the scale really has such gaps, list all of its codes in categories=."
+        )
     advice = argument("missing", [*missing, *codes]) if len(codes) <= 12 else "missing="
     raise DataError(
         f"{where} the {agree(len(codes), 'code', 'codes')} {listed(codes)}, apart from {others}. "
@@ -137,11 +143,12 @@ def _place_labels(item: Answers, low: int, high: int, sure: bool) -> None:
 
 
 def _reject_outside(item: Answers, low: int, missing: list[Any]) -> None:
-    outside = [code for code in item.codes if code < low or (item.stated and code not in item.labels)]
+    first = min(item.labels, default=low) if item.stated else low
+    outside = [code for code in item.codes if not first <= code <= max(item.labels, default=code)]
     if outside:
         raise DataError(
-            f'Item "{item.name}" has the {agree(len(outside), "code", "codes")} {listed(sorted(outside))}, for '
-            "which the scale has no category. Correct categories= or lowest=, or use "
+            f'Item "{item.name}" has the {agree(len(outside), "code", "codes")} {listed(sorted(outside))}, '
+            "for which the scale has no category. Correct categories= or lowest=, or use "
             f"{argument('missing', [*missing, *sorted(outside)[:12]])} for what means no answer."
         )
 

@@ -167,11 +167,12 @@ def _proposal(names: Names, kept: list[Answers], doubts: dict[Hashable, str], mi
     for column, reason in doubts.items():
         reasons.setdefault(reason, []).append(column)
     found = "; ".join(f"{listed(columns)} ({reason})" for reason, columns in reasons.items())
-    message = f"{agree(len(doubts), 'One column does not look like an item', 'Some columns do not look like items')}: {found}."
+    lead = agree(len(doubts), "One column does not look like an item", "Some columns do not look like items")
+    message = f"{lead}: {found}."
     if len(kept) < 2:
         return f"{message} Name the items one by one in items=."
     wanted = [item.name for item in kept]
-    prefix = os.path.commonprefix(wanted)
+    prefix = os.path.commonprefix(wanted)  # noqa: RUF071 (names, not paths)
     by_prefix = [str(label) for label in names.labels if str(label).startswith(prefix)]
     short = prefix and by_prefix == wanted and not set(prefix) & set("*?")
     message += (

@@ -17,11 +17,12 @@ if TYPE_CHECKING:
 
 
 def to_dataset(responses: Responses) -> "xr.Dataset":
-    """The user's text goes into one JSON document, since netCDF restricts names and the size of attributes."""
+    """All text goes into one JSON document, since netCDF restricts names and the size of attributes."""
     import xarray as xr
 
     index = responses.index
-    levels = [_pack(index.get_level_values(level)) for level in range(index.nlevels)]
+    unnamed = index.set_names([None] * index.nlevels)  # a name may be another level's number
+    levels = [_pack(unnamed.get_level_values(level)) for level in range(index.nlevels)]
     description = {
         "items": [asdict(item) | {"column": _portable(item.column)} for item in responses.items],
         "lowest": responses.lowest,
@@ -52,7 +53,7 @@ def from_dataset(dataset: "xr.Dataset") -> Responses:
     ]
     index = pd.MultiIndex.from_arrays(levels) if stored["multi_index"] else levels[0]
     items = tuple(
-        Item(**{key: _tuples(value) for key, value in item.items()} | {"coding": _coding(item["coding"])})
+        Item(**{key: _tuples(item[key]) for key in item.keys() - {"coding"}}, coding=_coding(item["coding"]))
         for item in stored["items"]
     )
     return Responses(

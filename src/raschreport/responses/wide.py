@@ -110,9 +110,9 @@ def _reject_repeats(ids: pd.Series) -> None:
     ]
     if repeated:
         raise DataError(
-            f'In column "{ids.name}", named in id=, {quoted(repeated, 4)} {agree(len(repeated), "occurs", "occur")} '
-            "more than once. Keep one row per person, such as the first occasion. For one row per response, "
-            "use RaschReport.from_long."
+            f'In column "{ids.name}", named in id=, {quoted(repeated, 4)} '
+            f"{agree(len(repeated), 'occurs', 'occur')} more than once. Keep one row per person, such as the "
+            "first occasion. For one row per response, use RaschReport.from_long."
         )
 
 

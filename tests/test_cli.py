@@ -1,0 +1,116 @@
+import re
+import shlex
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+from surveys import LABELS, as_text, survey
+
+import raschreport
+from raschreport.cli import as_options, main
+from raschreport.errors import RenderError
+
+
+@pytest.fixture
+def report_class(monkeypatch, tmp_path):
+    """A stand-in, so that these tests see what the command asks for without sampling."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(vars(raschreport), "RaschReport", Mock())
+    return raschreport.RaschReport
+
+
+def test_options_become_arguments(report_class):
+    command = """in/my.csv --items q* --id who --groups a b --missing -9 7,9 "Don't know" --lowest -2
+        --reverse q1 --reverse q2 --categories No,Yes --labels q1=a=b --title T --authors A B --style apa
+        --draws 10 --chains 2 --seed 3 --priors trait_sd=2 --residuals theta --no-progress --template t"""
+    assert main(shlex.split(command)) == 0
+    report_class.assert_called_once_with(
+        Path("in/my.csv"),
+        items=["q*"],
+        id="who",
+        groups=["a", "b"],
+        missing=[-9, 7, 9, "Don't know"],
+        lowest=-2,
+        reverse=["q1", "q2"],
+        categories=["No", "Yes"],
+        labels={"q1": "a=b"},
+        title="T",
+        authors=["A", "B"],
+        style="apa",
+        draws=10,
+        chains=2,
+        seed=3,
+        priors={"trait_sd": 2.0},
+        residuals="theta",
+        progress=False,
+        template="t",
+    )
+    report_class.return_value.render.assert_called_once_with("my.html")
+
+
+def test_long_data_and_saved_reports(report_class):
+    assert main(["a.csv", "--person", "p", "--item", "i", "--response", "r"]) == 0
+    report_class.from_long.assert_called_once_with(Path("a.csv"), person="p", item="i", response="r")
+    assert main(["fit.nc", "-o", "a.pdf", "-o", "a.docx", "--export", "out"]) == 0
+    report_class.load.return_value.render.assert_called_once_with("a.pdf", "a.docx")
+    report_class.load.return_value.export.assert_called_once_with("out")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["fit.nc --seed 1", "a.csv --item q1", "a.csv --save a.csv", "a.csv --priors x", "a.csv --priors x=y"],
+)
+def test_mistaken_options(report_class, capsys, command):
+    assert main(command.split()) == 2
+    assert capsys.readouterr().err.count("\n") == 1
+    assert not report_class.mock_calls
+
+
+def test_the_fit_is_saved_when_rendering_fails(report_class, capsys):
+    report_class.return_value.render.side_effect = RenderError("Quarto failed.")
+    assert main(["demo", "--save", "fit.nc"]) == 1
+    report_class.return_value.save.assert_called_once_with("fit.nc")
+    assert capsys.readouterr().err == "raschreport: error: Quarto failed.\n"
+
+
+def test_warnings_are_one_line(report_class, capsys):
+    report_class.return_value.render.side_effect = lambda _: warnings.warn(
+        'Use\nreverse=["a b"].', stacklevel=1
+    )
+    assert main(["demo"]) == 0
+    assert capsys.readouterr().err == 'raschreport: warning: Use --reverse "a b".\n'
+
+
+def test_advice_can_be_pasted(tmp_path, capsys):
+    frame = survey().assign(age=range(200))
+    frame.loc[:1, "q1"] = [-9, 7]
+    frame.to_csv(path := str(tmp_path / "a.csv"), index=False)
+    assert main([path, "--check"]) == 2
+    advice = re.search(r"use (--items \S+), with (--missing[-\d ]+)", capsys.readouterr().err)
+    assert main([path, "--check", *shlex.split(" ".join(advice.groups()))]) == 0
+    assert "The codes -9 and 7 were treated as missing (2 responses)." in capsys.readouterr().out
+
+
+def test_check_prints_the_counts(tmp_path, capsys):
+    as_text(survey()).to_csv(path := str(tmp_path / "a.csv"), index=False)
+    assert main([path, "--check", "--categories", *LABELS]) == 0
+    row = next(line for line in capsys.readouterr().out.splitlines() if line.startswith("q2"))
+    assert row.split()[1:] == [*map(str, survey().q2.value_counts().sort_index()), "0"]
+
+
+def test_advice_is_quoted_for_the_shell():
+    restated = as_options('items=["$HOME", "it\'s", "seed=1"] categories={"q1": [0, 1]} lowest=-1')
+    expected = ["--items", "$HOME", "it's", "seed=1", "--categories", '{"q1": [0, 1]}', "--lowest", "-1"]
+    assert shlex.split(restated) == expected
+
+
+def test_help_imports_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "raschreport", "--help"], capture_output=True, text=True
+    )
+    assert "--missing" in done.stdout
+    assert "raschreport.cli" in done.stderr
+    assert "numpy" not in done.stderr
