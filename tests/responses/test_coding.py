@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from surveys import LABELS, advice, as_text, refusal, same, survey
 
+from raschreport import DataError
 from raschreport.read import limits
-from raschreport.responses import prepare
+from raschreport.responses import encode, prepare
 
 CLEAN = survey()
 
@@ -228,6 +229,40 @@ def test_the_callers_frame_is_untouched():
     prepare(frame, missing=9, reverse="q2", groups="g", labels={"q1": "Mood"})
     pd.testing.assert_frame_equal(frame, before)
     assert frame.attrs == before.attrs
+
+
+def test_a_column_on_another_scale_is_not_taken_for_missing_codes():
+    message = refusal(CLEAN.assign(years=np.arange(200) % 20 + 18), items=["q1", "q2", "years"])
+    assert '"years" has 18 to 37' in message
+    assert "missing=" not in message
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(
+        st.sampled_from([0, 1, 2, 3, 9, -1, 1e30, 2.5, True, None, "NA", "a", "b"]), min_size=2, max_size=5
+    ),
+    st.integers(2, 30),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "missing": st.sampled_from([[9, "a"], [0]]),
+            "lowest": st.integers(-1, 1),
+            "categories": st.sampled_from([[0, 1, 2, 3], [3, 1, 0], ["a", "b"], {0: "a", 1: "b"}, LABELS]),
+            "reverse": st.just([0]),
+        },
+    ),
+)
+def test_any_cells_are_refused_or_coded_with_no_answer_lost(pool, people, options):
+    frame = pd.DataFrame(np.random.default_rng(people).choice(np.array(pool, dtype=object), (people, 3)))
+    try:
+        responses = prepare(frame, items="*", **options)
+    except DataError:
+        return
+    absent = [None, "NA", *options.get("missing", [])]
+    gaps = [[cell in absent for cell in frame[item.column]] for item in responses.items]
+    assert (responses.values.T == -1).tolist() == gaps
+    np.testing.assert_array_equal(encode(responses, frame).values, responses.values)
 
 
 def test_limits():

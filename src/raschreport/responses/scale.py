@@ -105,6 +105,14 @@ def _reject_strays(items: list[Answers], lowest: int | None, missing: list[Any])
     codes = sorted({code for found in strays.values() for code in found})
     if not codes:
         return
+    fitting = [item for item, found in strays.items() if len(found) < len(item.codes)]
+    for item, found in strays.items():
+        if fitting and item not in fitting and not all(map(is_conventional, found)):
+            raise DataError(
+                f'"{item.name}" has the codes {found[0]} to {found[-1]}, but "{fitting[0].name}" has '
+                f"{min(fitting[0].codes)} to {max(fitting[0].codes)}. Code all items from the same "
+                "lowest code, and leave any other column out of items=."
+            )
     names = [item.name for item, found in strays.items() if found]
     rest = [code for item, found in strays.items() for code in item.codes if code not in found]
     where = f"{agree(len(names), 'Item', 'Items')} {quoted(names, 3)} {agree(len(names), 'has', 'have')}"

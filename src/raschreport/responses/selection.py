@@ -146,9 +146,9 @@ def _dependent(items: dict[Hashable, Answers]) -> dict[Hashable, str]:
     for j, column in enumerate(columns):
         others = total - np.maximum(values[:, j], 0)
         complete = count - answered[:, j] == len(columns) - 1
-        whole = scores(numeric[column], []) + np.int64(low)
+        whole = scores(numeric[column], [])
         floor, above = answered[complete & (others == 0), j], answered[complete & (others > 0), j]
-        if complete.sum() >= 20 and others[complete].std() > 0 and _is_total(whole, others, complete, low):
+        if complete.sum() >= 20 and others[complete].std() > 0 and _is_total(whole, others, complete):
             doubts[column] = "the sum of the others"
         elif ((r[j, :j] < -1 + 1e-9) & (n[j, :j] >= 50)).any():
             doubts[column] = "a reversed copy of another"
@@ -157,8 +157,8 @@ def _dependent(items: dict[Hashable, Answers]) -> dict[Hashable, str]:
     return doubts
 
 
-def _is_total(whole: Any, others: Any, complete: Any, low: int) -> bool:
-    rows = complete & (whole >= low)
+def _is_total(whole: Any, others: Any, complete: Any) -> bool:
+    rows = complete & (whole != MISSING)
     return bool(rows.sum() >= 20 and np.ptp(others[rows]) > 1 and np.ptp(whole[rows] - others[rows]) == 0)
 
 
