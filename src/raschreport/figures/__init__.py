@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# No module shares a name with this package's attributes, and none is imported until it draws.
 _MODULES = {
     "responses": "bars",
     "targeting": "targeting",

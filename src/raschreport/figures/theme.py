@@ -25,6 +25,7 @@ COLOURS = {
     "third": _PALETTE[2],
     "flag": _PALETTE[3],
     "band": "#b9d5e6",
+    "bars": "#6fa8cc",
     "ink": "#222222",
     "muted": "#707070",
     "faint": "#dddddd",

@@ -1,0 +1,133 @@
+"""Curves along the trait, one small panel for each item."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from raschreport.figures import labels, marks, tables, ticks
+from raschreport.figures.multiples import grid, page_width
+from raschreport.figures.page import Key
+from raschreport.figures.theme import COLOURS, theme
+
+_DASHES = ("-", (0, (4, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)))
+# In probability: less than a quarter of a curve's own thickness.
+_UNSEEN = 0.003
+
+
+def _along(table: pd.DataFrame, *columns: str) -> tuple[np.ndarray, np.ndarray]:
+    """The location and these columns in order of location, and where each row came from."""
+    values = np.column_stack([tables.numbers(table, column) for column in ("location", *columns)])
+    order = np.argsort(values[:, 0], kind="stable")
+    return values[order], order
+
+
+def _sparse(curve: np.ndarray) -> np.ndarray:
+    """Every second, third or fourth point, if nobody could see the difference. Files shrink as much."""
+    for stride in (4, 3, 2) if len(curve) > 20 and np.isfinite(curve).all() else ():
+        kept = np.vstack([curve[:-1:stride], curve[-1:]])
+        redrawn = np.column_stack([np.interp(curve[:, 0], kept[:, 0], column) for column in kept.T])
+        if np.abs(redrawn - curve).max() <= _UNSEEN:
+            return kept
+    return curve
+
+
+def _score_ranges(values: np.ndarray, panel: np.ndarray) -> list[ticks.Limits]:
+    """From 0 to each panel's top score, which is the last column."""
+    return [ticks.limits(values[panel == index, 1:], [0, 1]) for index in range(panel.max() + 1)]
+
+
+@theme()
+def category_curves(table: pd.DataFrame) -> Figure:
+    """One panel per item, with a line for each category's probability in a band from `lower` to `upper`.
+
+    Higher codes are darker, and neighbouring codes have different dashes.
+
+    Columns: item, code, location, probability, lower, upper.
+    """
+    item, names = tables.positions(table, "item")
+    codes, category = np.unique(tables.numbers(table, "code"), return_inverse=True)
+    values, order = _along(table, "probability", "lower", "upper")
+    item, category = item[order], category[order]
+    styles = [
+        {"color": colour, "lw": 1.2 if len(codes) < 8 else 0.8, "ls": _DASHES[index % len(_DASHES)]}
+        for index, colour in enumerate(marks.ordered_colours(len(codes), lightest=0.72))
+    ]
+    key = Key(
+        [("Category:",), *zip(map(labels.number, codes), styles, strict=True)],
+        [("95% interval", {"fc": COLOURS["muted"], "alpha": 0.25})],
+        width=page_width(len(names)),
+    )
+    x = ticks.limits(values[:, 0], pad=0)
+    page, panels = grid(key, names, x, [(0, 1.02)] * len(names), "Probability")
+    for index, panel in enumerate(panels):
+        for code in np.unique(category[item == index]):
+            location, probability, lower, upper = _sparse(values[(item == index) & (category == code)]).T
+            marks.band(
+                panel, "interval", location, lower, upper, {"fc": styles[code]["color"], "alpha": 0.25}
+            )
+            marks.line(panel, f"code {codes[code]:g}", location, probability, styles[code])
+    return page.figure
+
+
+@theme()
+def characteristic_curves(table: pd.DataFrame, *, ylabel: str = "Mean item score") -> Figure:
+    """One panel per item: a blue line through `expected`, in a band from `lower` to `upper`.
+
+    Each bin's `observed` is a black dot, or an orange diamond if it lies outside the band.
+
+    Columns: item, location, observed, expected, lower, upper, top (the item's highest score).
+    """
+    item, names = tables.positions(table, "item")
+    values, order = _along(table, "observed", "expected", "lower", "upper", "top")
+    item = item[order]
+    outside = (values[:, 1] < values[:, 3] - 1e-9) | (values[:, 1] > values[:, 4] + 1e-9)
+    small = 0.075 if len(names) <= 9 else 0.065
+    dot, diamond = marks.scaled(marks.POINT, small), marks.scaled(marks.FLAGGED, small)
+    curve = marks.CURVE | {"lw": 0.8}
+    key = Key(
+        [("Observed", dot), *([("Observed, outside the band", diamond)] if outside.any() else [])],
+        [("Expected, with 95% of replicates", marks.BAND, curve)],
+        width=page_width(len(names)),
+    )
+    page, panels = grid(
+        key, names, ticks.limits(values[:, 0]), _score_ranges(values, item), ylabel, whole=True
+    )
+    for index, panel in enumerate(panels):
+        location, observed, expected, lower, upper, _ = values[item == index].T
+        out = outside[item == index]
+        marks.band(panel, "replicated", location, lower, upper, marks.BAND)
+        marks.line(panel, "expected", location, expected, curve | ({"marker": "_"} if len(out) == 1 else {}))
+        marks.line(panel, "observed", location[~out], observed[~out], dot)
+        marks.line(panel, "outside", location[out], observed[out], diamond)
+    return page.figure
+
+
+@theme()
+def group_curves(table: pd.DataFrame, *, ylabel: str = "Mean item score") -> Figure:
+    """Titled panels in which each group has its own colour and shape.
+
+    Markers joined by a solid line are `observed`; the thin dashed line of the same colour is `expected`.
+
+    Columns: panel, group, location, observed, expected, top (the highest score).
+    """
+    place, titles = tables.positions(table, "panel")
+    group, groups = tables.positions(table, "group")
+    values, order = _along(table, "observed", "expected", "top")
+    place, group = place[order], group[order]
+    solid = {"lw": 0.9, "ms": 3.6 if len(groups) <= 4 else 3, "mew": 0, "zorder": 3}
+    thin = {"lw": 0.6, "ls": (0, (3, 2))}
+    ink = {"color": COLOURS["ink"]}
+    key = Key(
+        [(name, solid | marks.series(index) | {"ms": 4.2}) for index, name in enumerate(groups)],
+        [("Observed", solid | ink), ("Expected", thin | ink)],
+        width=page_width(len(titles)),
+    )
+    x = ticks.limits(values[:, 0])
+    page, panels = grid(key, titles, x, _score_ranges(values, place), ylabel, whole=True)
+    for index, panel in enumerate(panels):
+        for member in np.unique(group[place == index]):
+            location, observed, expected, _ = values[(place == index) & (group == member)].T
+            style = marks.series(member)
+            marks.line(panel, "expected", location, expected, thin | {"color": style["color"]})
+            marks.line(panel, "observed", location, observed, solid | style)
+    return page.figure
