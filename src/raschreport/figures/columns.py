@@ -19,8 +19,8 @@ def shared_axes(
     page: Page,
     boxes: Sequence[Box],
     names: Sequence[str],
-    x: tuple[ticks.Limits, ticks.Ticks],
-    y: tuple[ticks.Limits, ticks.Ticks],
+    x: ticks.Axis,
+    y: ticks.Axis,
 ) -> list[Axes]:
     """Only the first panel labels its vertical ticks."""
     return [

@@ -4,14 +4,17 @@ import math
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from raschreport.figures import labels, marks, tables, ticks
+from raschreport.figures import marks, tables, ticks
 from raschreport.figures.page import MARGIN, X_AXIS, Box, Key, Page, y_axis
 from raschreport.figures.theme import COLOURS, MAX_WIDTH, theme
 
 _HEIGHT = 2.3
+# What a panel keeps beside the widest tick labels.
+_WIDTH = 2.3
 _MOST_VECTOR_POINTS = 200
 # Areas in square points.
 _SMALLEST, _LARGEST, _PER_PERSON = 5, 120, 4
@@ -24,16 +27,23 @@ def _areas(n: np.ndarray) -> np.ndarray:
 
 
 def _key(n: np.ndarray, lower: float, upper: float) -> Key:
-    ends = ", ".join(labels.number(end, ".2f").replace("0.", ".") for end in (lower, upper))
     counts = np.unique([n.min(), n.max()]) if n.size else n
     return Key(
-        [(f"95% interval [{ends}]", _INTERVAL)] if math.isfinite(lower + upper) else [],
+        [("95% interval", _INTERVAL)] if math.isfinite(lower + upper) else [],
         [("Perfect correlation", marks.GUIDE)],
         [
             (f"{count:,.0f} {'person' if count == 1 else 'people'}", _CIRCLE | {"ms": math.sqrt(area)})
             for count, area in zip(counts, _areas(counts), strict=True)
         ],
     )
+
+
+def _panel(page: Page, left: float, top: float, names: tuple[str, str], x: ticks.Axis, y: ticks.Axis) -> Axes:
+    indent = y_axis(y[1])
+    box = Box(left + indent, top + 0.03, MAX_WIDTH / 2 - 0.04 - indent - MARGIN, _HEIGHT)
+    page.x_label(box, names[0])
+    page.y_label(box, names[1], left)
+    return page.axes(box, names[1], x, y)
 
 
 @theme()
@@ -60,28 +70,19 @@ def correlation(draws: ArrayLike, persons: pd.DataFrame, *, lower: float, upper:
     density = counts / np.diff(edges) / max(values.size, 1)
     top = ticks.from_zero(density)[1]
 
-    half = MAX_WIDTH / 2
-    axes = []
-    for left, x, y, y_ticks, xlabel, ylabel in (
-        (0, span, (-0.06 * top, top), (0, top), "Correlation of presence and severity", "Posterior density"),
-        (
-            half + 0.08,
-            ticks.limits(presence),
-            *[ticks.limits(severity)] * 2,
-            "Presence (logits)",
-            "Severity (logits)",
-        ),
-    ):
-        up = ticks.up(y_ticks, _HEIGHT * 0.94)
-        box = Box(left + y_axis(up), key.height + 0.03, half - 0.08 - y_axis(up) - MARGIN, _HEIGHT)
-        across = {at: text for at, text in ticks.across(x, box.width).items() if left or abs(at) < 1 + 1e-9}
-        axes.append(page.axes(box, ylabel, (x, across), (y, up)))
-        page.x_label(box, xlabel)
-        page.y_label(box, ylabel, left)
-    marks.boxes(axes[0], "draws", (edges[:-1], edges[1:]), (0, density), {"fc": COLOURS["bars"]})
-    marks.line(axes[0], "interval", [lower, upper], -0.03 * top, _INTERVAL)
-    marks.line(axes[0], "one", 1, axes[0].get_ylim(), marks.GUIDE)
-    axes[1].scatter(
+    across = {at: text for at, text in ticks.across(span, _WIDTH).items() if abs(at) < 1 + 1e-9}
+    y = (-0.06 * top, top), ticks.up((0, top), _HEIGHT / 1.06)
+    ax = _panel(
+        page, 0, key.height, ("Correlation of presence and severity", "Posterior density"), (span, across), y
+    )
+    marks.boxes(ax, "draws", (edges[:-1], edges[1:]), (0, density), {"fc": COLOURS["bars"]})
+    marks.line(ax, "interval", [lower, upper], -0.03 * top, _INTERVAL)
+    marks.line(ax, "one", 1, ax.get_ylim(), marks.GUIDE)
+
+    wide, tall = ticks.limits(presence), ticks.limits(severity)
+    x, y = (wide, ticks.across(wide, _WIDTH)), (tall, ticks.up(tall, _HEIGHT))
+    ax = _panel(page, MAX_WIDTH / 2 + 0.04, key.height, ("Presence (logits)", "Severity (logits)"), x, y)
+    ax.scatter(
         presence,
         severity,
         _areas(n),

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from raschreport.figures import labels, marks, tables, ticks
-from raschreport.figures.multiples import grid, page_width
-from raschreport.figures.page import Key
+from raschreport.figures.multiples import Panel, grid, page_width
+from raschreport.figures.page import Key, Page
 from raschreport.figures.theme import COLOURS, theme
 
 _DASHES = ("-", (0, (4, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)))
@@ -36,11 +36,31 @@ def _score_ranges(values: np.ndarray, panel: np.ndarray) -> list[ticks.Limits]:
     return [ticks.limits(values[panel == index, 1:], [0, 1]) for index in range(panel.max() + 1)]
 
 
+def _name_peaks(page: Page, panel: Panel, values: np.ndarray, code: np.ndarray) -> None:
+    known = np.isfinite(values[:, :2]).all(axis=1)
+    (x, y), code = panel.to_inches.transform(values[known, :2]).T, code[known]
+    taken = panel.box.left + 0.02
+    peaks = [np.flatnonzero(code == each)[y[code == each].argmin()] for each in np.unique(code)]
+    for peak in sorted(peaks):
+        text = labels.number(code[peak])
+        half = labels.width(text) / 2 + 0.01
+        # Inches run down the page, so the highest curve has the least y.
+        clear = y[np.abs(x - x[peak]) <= half + 0.02].min() >= y[peak] - 0.01
+        if (
+            clear
+            and taken <= x[peak] - half <= panel.box.right - 2 * half
+            and y[peak] - 0.14 >= panel.box.top
+        ):
+            page.text(x[peak], y[peak] - 0.08, text, label="peak")
+            taken = x[peak] + half
+
+
 @theme()
 def category_curves(table: pd.DataFrame) -> Figure:
     """One panel per item, with a line for each category's probability in a band from `lower` to `upper`.
 
-    Higher codes are darker, and neighbouring codes have different dashes.
+    Higher codes are darker, and neighbouring codes have different dashes. With more than four categories,
+    a code also stands over its curve's peak where that is the highest curve and there is room.
 
     Columns: item, code, location, probability, lower, upper.
     """
@@ -66,6 +86,8 @@ def category_curves(table: pd.DataFrame) -> Figure:
                 panel, "interval", location, lower, upper, {"fc": styles[code]["color"], "alpha": 0.25}
             )
             marks.line(panel, f"code {codes[code]:g}", location, probability, styles[code])
+        if len(codes) > len(_DASHES):
+            _name_peaks(page, panel, values[item == index], codes[category[item == index]])
     return page.figure
 
 
@@ -89,9 +111,7 @@ def characteristic_curves(table: pd.DataFrame, *, ylabel: str = "Mean item score
         [("Expected, with 95% of replicates", marks.BAND, curve)],
         width=page_width(len(names)),
     )
-    page, panels = grid(
-        key, names, ticks.limits(values[:, 0]), _score_ranges(values, item), ylabel, whole=True
-    )
+    page, panels = grid(key, names, ticks.limits(values[:, 0]), _score_ranges(values, item), ylabel)
     for index, panel in enumerate(panels):
         location, observed, expected, lower, upper, _ = values[item == index].T
         out = outside[item == index]
@@ -123,7 +143,7 @@ def group_curves(table: pd.DataFrame, *, ylabel: str = "Mean item score") -> Fig
         width=page_width(len(titles)),
     )
     x = ticks.limits(values[:, 0])
-    page, panels = grid(key, titles, x, _score_ranges(values, place), ylabel, whole=True)
+    page, panels = grid(key, titles, x, _score_ranges(values, place), ylabel)
     for index, panel in enumerate(panels):
         for member in np.unique(group[place == index]):
             location, observed, expected, _ = values[(place == index) & (group == member)].T

@@ -54,14 +54,23 @@ def fit_intervals(table: pd.DataFrame, *, xlabel: str) -> Figure:
     return layout.page.figure
 
 
+def _pair_names(table: pd.DataFrame) -> np.ndarray:
+    if "item_1" not in table or "item_2" not in table:
+        return np.array(labels.shorten(table["label"], 3.2))
+    items = np.reshape(labels.shorten([*table["item_1"], *table["item_2"]], 1.55), (2, -1))
+    return np.array([f"{first} – {second}" for first, second in items.T])
+
+
 @theme()
 def pair_intervals(table: pd.DataFrame, *, xlabel: str) -> Figure:
     """As `fit_intervals`, but each scale has its own rows, in the table's order from the top.
 
-    The panels stand side by side if the labels are short, and otherwise one above another.
+    The panels stand side by side if the labels are short, and otherwise one above another. If the
+    table has the columns item_1 and item_2 they make the label, so that shortening loses neither item.
     """
-    parts = {title: table[here] for title, here in tables.panels(table).items()}
-    names = {title: labels.shorten(part["label"], 3.2) for title, part in parts.items()}
+    scales = tables.panels(table)
+    parts = {title: table[here] for title, here in scales.items()}
+    names = {title: _pair_names(table)[here].tolist() for title, here in scales.items()}
     indent = max(labels.widest(each) for each in names.values()) + 0.07
     key, span = _key(table), _span(table)
     counts = [len(part) for part in parts.values()]

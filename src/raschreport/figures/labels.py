@@ -4,7 +4,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from os.path import commonprefix
 
 import matplotlib
 from matplotlib.font_manager import FontProperties
@@ -13,7 +12,7 @@ from matplotlib.textpath import text_to_path
 from raschreport.figures.theme import FONT_SIZE
 
 # The least distance between lines of text, in inches.
-LINE = 0.125
+LINE = 0.116
 
 
 @cache
@@ -60,9 +59,14 @@ def _cut(text: str, room: float, size: float) -> str:
     return text
 
 
+def _shared_start(one: str, other: str) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
+
+
 def _show_difference(text: str, rivals: list[str], room: float, size: float) -> str:
     """The start of the text, then the part where it leaves the rival that is most like it."""
-    differs = max((len(commonprefix([text, rival])) for rival in rivals if rival != text), default=0)
+    differs = max((_shared_start(text, rival) for rival in rivals if rival != text), default=0)
     start = differs
     while start and text[start - 1].isalnum() and width(text[start - 1 : differs + 1], size) < room / 3:
         start -= 1

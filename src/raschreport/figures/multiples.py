@@ -8,11 +8,12 @@ from matplotlib.artist import Artist
 from matplotlib.transforms import Bbox, BboxTransform
 
 from raschreport.figures import labels, marks, ticks
-from raschreport.figures.page import MARGIN, TITLE, X_AXIS, Y_LABEL, Box, Key, Page, y_axis
+from raschreport.figures.page import MARGIN, X_AXIS, Y_LABEL, Box, Key, Page, y_axis
 from raschreport.figures.theme import MAX_HEIGHT, MAX_WIDTH
 
 _MOST_PANELS = 48
-_GAP = 0.12
+_GAP = 0.14
+_TITLE = 0.24
 _TICK = 0.035
 _FRAME = marks.INTERVAL | {"lw": 0.6, "solid_capstyle": "projecting"}
 
@@ -21,7 +22,7 @@ class Panel:
     """Places artists by their data coordinates. Nothing is clipped, so the ranges must hold the data."""
 
     def __init__(self, page: Page, box: Box, x: ticks.Limits, y: ticks.Limits) -> None:
-        self._figure = page.figure
+        self._figure, self.box = page.figure, box
         corners = Bbox([[box.left, box.bottom], [box.right, box.top]])
         self.to_inches = BboxTransform(Bbox([[x[0], y[0]], [x[1], y[1]]]), corners).frozen()
         self._transform = self.to_inches + page.inches
@@ -50,22 +51,20 @@ def grid(
     x: ticks.Limits,
     y: Sequence[ticks.Limits],
     ylabel: str,
-    *,
-    whole: bool = False,
 ) -> tuple[Page, list[Panel]]:
     """Titled panels that share the trait's axis. Each has its own vertical range."""
     columns = _columns(len(titles))
     rows = math.ceil(len(titles) / columns)
-    room = (MAX_HEIGHT - key.height - X_AXIS + _TICK) / rows - TITLE - _TICK
+    room = (MAX_HEIGHT - key.height - X_AXIS + _TICK) / rows - _TITLE - _TICK
     height = min(room, {1: 2.0, 2: 1.5, 3: 1.3}.get(columns, 1.0) if rows > 1 else 1.7)
-    y_ticks = [ticks.up(span, height, whole=whole) for span in y]
+    y_ticks = [ticks.up(span, height, whole=span[1] > 2) for span in y]
     left = y_axis(*y_ticks)
     shared = len(set(y)) == 1
     gap = _GAP if shared else left - Y_LABEL + 0.06
     width = (key.width - left - MARGIN - (columns - 1) * gap) / columns
     x_ticks = ticks.across(x, width)
-    whole_grid = Box(left, key.height + TITLE, key.width - left - MARGIN, 0)
-    whole_grid = whole_grid._replace(height=rows * (height + TITLE + _TICK) - TITLE - _TICK)
+    whole_grid = Box(left, key.height + _TITLE - 0.06, key.width - left - MARGIN, 0)
+    whole_grid = whole_grid._replace(height=rows * (height + _TITLE + _TICK) - _TITLE - _TICK)
     page = Page(key, min(whole_grid.bottom + X_AXIS, MAX_HEIGHT))
     page.x_label(whole_grid, "Location (logits)")
     page.y_label(whole_grid, ylabel)
@@ -74,10 +73,10 @@ def grid(
     for index, title in enumerate(labels.shorten(titles, width)):
         row, column = divmod(index, columns)
         box = Box(
-            left + column * (width + gap), whole_grid.top + row * (height + TITLE + _TICK), width, height
+            left + column * (width + gap), whole_grid.top + row * (height + _TITLE + _TICK), width, height
         )
         panels.append(panel := Panel(page, box, x, y[index]))
-        page.text(box.centre, box.top - 0.085, title, label="title")
+        page.text(box.centre, box.top - 0.08, title, label="title")
         strokes += [(box.left, box.left, box.top, box.bottom), (box.left, box.right, box.bottom, box.bottom)]
         for value, text in x_ticks.items():
             at = panel.to_inches.transform((value, 0))[0]

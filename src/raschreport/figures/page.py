@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Affine2D
 
 from raschreport.figures import labels, marks
-from raschreport.figures.theme import LABEL_SIZE, MAX_WIDTH, new_figure
-from raschreport.figures.ticks import Limits, Ticks
+from raschreport.figures.theme import FONT_SIZE, LABEL_SIZE, MAX_WIDTH, new_figure
+from raschreport.figures.ticks import Axis, Ticks
 
 # Room, in inches, for the parts round a panel.
 MARGIN = 0.06
@@ -17,6 +17,8 @@ TITLE = 0.2
 X_TICKS = 0.2
 X_AXIS = 0.42
 Y_LABEL = 0.2
+
+type Entry = tuple[str, *tuple[marks.Style, ...]]
 
 _KEY_LINE = 0.17
 _KEY_GAP = 0.16
@@ -56,7 +58,7 @@ class Key:
     A group of entries starts a new line unless it fits on the current one.
     """
 
-    def __init__(self, *groups: Sequence[tuple[str, *tuple[marks.Style, ...]]], width: float = MAX_WIDTH):
+    def __init__(self, *groups: Sequence[Entry], width: float = MAX_WIDTH):
         self.width = width
         self.lines: list[list[tuple[float, float, str, list[marks.Style]]]] = []
         room = width - 2 * MARGIN
@@ -116,11 +118,14 @@ class Page:
 
     def text(self, x: float, y: float, text: str, **style: Any) -> None:
         """Text centred on a point, unless `ha` says otherwise."""
-        style = {"ha": "center", "va": "center_baseline", "rotation_mode": "anchor"} | style
+        style = {"ha": "center", "va": "baseline", "rotation_mode": "anchor", "size": FONT_SIZE} | style
+        # matplotlib centres by the glyphs at hand, so an accent would push a label into its neighbour.
+        drop = 0.33 * style["size"] / 72
+        x, y = (x + drop, y) if style.get("rotation") else (x, y + drop)
         self.figure.text(x, y, text, transform=self.inches, **style)
 
     def title(self, box: Box, text: str) -> None:
-        size = LABEL_SIZE if labels.width(text, LABEL_SIZE) <= box.width else None
+        size = LABEL_SIZE if box.width >= 1 else FONT_SIZE
         self.text(box.centre, box.top - 0.1, text, size=size, label="title")
 
     def x_label(self, box: Box, text: str) -> None:
@@ -135,7 +140,7 @@ class Page:
         [text] = labels.shorten([text], 2 * min(box.middle, self.height - box.middle) - MARGIN, LABEL_SIZE)
         self.text(x + Y_LABEL / 2, box.middle, text, size=LABEL_SIZE, rotation=90, label="y label")
 
-    def axes(self, box: Box, name: str, x: tuple[Limits, Ticks], y: tuple[Limits, Ticks]) -> Axes:
+    def axes(self, box: Box, name: str, x: Axis, y: Axis) -> Axes:
         """Axes with these ranges and ticks."""
         place = (box.left / self.width, 1 - box.bottom / self.height)
         ax = self.figure.add_axes((*place, box.width / self.width, box.height / self.height), label=name)

@@ -39,9 +39,7 @@ class Block:
             at = [self.y(row) for row in self.labelled]
             marks.segments(page, "row ticks", (left - 0.045, left), (at, at), marks.INTERVAL | {"lw": 0.5})
 
-    def axes(
-        self, page: Page, box: Box, name: str, x: tuple[ticks.Limits, ticks.Ticks], *, stripes: bool
-    ) -> Axes:
+    def axes(self, page: Page, box: Box, name: str, x: ticks.Axis, *, stripes: bool) -> Axes:
         ax = page.axes(box, name, x, ((self.rows.stop - 0.5, self.rows.start - 0.5), {}))
         ax.spines["left"].set_visible(False)
         ax.yaxis.set_visible(False)

@@ -14,8 +14,9 @@ from raschreport.figures.theme import COLOURS, MAX_WIDTH, theme
 _HEIGHT = 2.1
 _MOST_SEPARATE_SCORES = 45
 _OBSERVED = {"fc": "#c4c4c4"}
-_ZERO = marks.FLAGGED | {"ms": 5.2, "zorder": 3, "clip_on": False}
-_DOT = marks.POINT | {"color": COLOURS["main"], "ms": 3}
+_ZERO = {"fc": "#f3c770", "ec": COLOURS["ink"], "lw": 0.7, "zorder": 2.5}
+_LEAST_ZERO_WIDTH = 0.07
+_DOT = marks.POINT | {"color": COLOURS["main"], "ms": 3.4}
 _WHISKER = marks.CURVE | {"lw": 0.9, "zorder": 3.5}
 _RIBBON = {"fc": COLOURS["main"], "alpha": 0.25}
 _SOURCES = {"posterior": "Replicated", "prior": "Prior predictive"}
@@ -23,7 +24,7 @@ _SOURCES = {"posterior": "Replicated", "prior": "Prior predictive"}
 
 @theme()
 def sum_scores(table: pd.DataFrame, *, band: Literal["posterior", "prior"] = "posterior") -> Figure:
-    """One panel per model. Grey bars are the `observed` counts, and an orange diamond tops the one at zero.
+    """One panel per model. Grey bars are the `observed` counts, with the one at zero amber and outlined.
 
     Blue dots are `expected`, on lines from `lower` to `upper`. With more than 45 scores they become a
     line in a band, except at zero.
@@ -36,32 +37,37 @@ def sum_scores(table: pd.DataFrame, *, band: Literal["posterior", "prior"] = "po
         tables.numbers(table, column) for column in ("score", "observed", "expected", "lower", "upper")
     )
     separate = max(here.sum() for here in models.values()) <= _MOST_SEPARATE_SCORES
+    replicated = (_WHISKER, _DOT) if separate else (_RIBBON, _WHISKER)
     key = Key(
         [("Observed", _OBSERVED), *([("Observed at zero", _ZERO)] if (score == 0).any() else [])],
-        [(f"{_SOURCES[band]}, with 95% interval", *((_WHISKER, _DOT) if separate else (_RIBBON, _WHISKER)))],
+        [(f"{_SOURCES[band]}, with 95% interval", replicated[0], replicated[1])],
         width=MAX_WIDTH if len(models) > 1 else 4.8,
     )
     page = Page(key, key.height + TITLE + _HEIGHT + X_AXIS)
     y = ticks.from_zero(observed, expected, upper, 1)
     up = ticks.up(y, _HEIGHT, whole=True)
     boxes = side_by_side(page, y_axis(up), key.height + TITLE, _HEIGHT, len(models))
-    x = ticks.limits(score - 0.5, score + 0.5, pad=0.025)
     highest = np.nanmax(score, initial=0)
+    half = 0.42 if separate else 0.5
+    # Among hundreds of scores the bar at zero grows to the left, so that it can still be seen.
+    zero_left = min(-half, half - _LEAST_ZERO_WIDTH * highest / boxes[0].width)
+    zero_middle = (zero_left + half) / 2
+    x = ticks.limits(score + 0.5, zero_left, pad=0.02)
     across = {
         at: text for at, text in ticks.across(x, boxes[0].width, whole=True).items() if 0 <= at <= highest
     }
     axes = shared_axes(page, boxes, [*models], (x, across), (y, up))
     page.x_label(around(boxes), "Sum score")
     page.y_label(boxes[0], "People")
-    half = 0.42 if separate else 0.5
     for (title, here), box, ax in zip(models.items(), boxes, axes, strict=True):
         page.title(box, title)
-        marks.boxes(ax, "observed", (score[here] - half, score[here] + half), (0, observed[here]), _OBSERVED)
-        zero = here & (score == 0)
-        marks.line(ax, "zero", score[zero], observed[zero], _ZERO)
-        dotted, joined = (here, ~np.ones_like(here)) if separate else (zero, here & ~zero)
-        marks.segments(ax, "interval", (score[dotted],) * 2, (lower[dotted], upper[dotted]), _WHISKER)
-        marks.line(ax, "expected", score[dotted], expected[dotted], _DOT)
+        zero, rest = here & (score == 0), here & (score != 0)
+        marks.boxes(ax, "observed", (score[rest] - half, score[rest] + half), (0, observed[rest]), _OBSERVED)
+        marks.boxes(ax, "zero", (zero_left, half), (0, observed[zero]), _ZERO)
+        dotted, joined = (here, ~np.ones_like(here)) if separate else (zero, rest)
+        at = np.where(score == 0, zero_middle, score)[dotted]
+        marks.segments(ax, "interval", (at, at), (lower[dotted], upper[dotted]), _WHISKER)
+        marks.line(ax, "expected", at, expected[dotted], _DOT)
         marks.band(ax, "band", score[joined], lower[joined], upper[joined], _RIBBON)
         marks.line(ax, "expected", score[joined], expected[joined], _WHISKER)
     return page.figure

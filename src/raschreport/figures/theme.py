@@ -12,6 +12,7 @@ import seaborn
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.rcsetup import cycler
 
 MAX_WIDTH = 6.3
 MAX_HEIGHT = 7.5
@@ -69,7 +70,7 @@ def _settings() -> dict[Any, Any]:
         "axes.linewidth": 0.6,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": matplotlib.cycler(color=SERIES),
+        "axes.prop_cycle": cycler(color=SERIES),
         "legend.fontsize": FONT_SIZE,
         "legend.frameon": False,
         "lines.linewidth": 1.2,

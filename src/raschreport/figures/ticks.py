@@ -9,6 +9,7 @@ from raschreport.figures import labels
 
 type Limits = tuple[float, float]
 type Ticks = dict[float, str]
+type Axis = tuple[Limits, Ticks]
 
 
 def limits(*values: ArrayLike, pad: float = 0.05) -> Limits:
@@ -44,7 +45,7 @@ def up(span: Limits, length: float, *, whole: bool = False) -> Ticks:
     scale = length / (span[1] - span[0])
     found: Ticks = {}
     for step in _steps(span, whole):
-        if step * scale >= 1.1 * labels.LINE:
+        if step * scale >= 1.2 * labels.LINE:
             ticks = _multiples(span, step)
             if len(ticks) >= 2 or not found:
                 found = ticks

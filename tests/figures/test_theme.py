@@ -1,0 +1,54 @@
+import io
+import pickle
+from functools import partial
+from pathlib import Path
+
+import matplotlib
+import nbformat
+import pytest
+import sample_figures
+from nbclient import NotebookClient
+
+from raschreport.figures import plot
+
+CALLS = sample_figures.calls(3, 3, name=sample_figures.long)
+OWN = {"font.size": 30, "xtick.labelsize": 3, "axes.grid": True, "lines.marker": "*", "font.family": "serif"}
+
+
+def pixels(name):
+    arguments, keywords = CALLS[name]
+    buffer = io.BytesIO()
+    pickle.loads(pickle.dumps(partial(plot, name, *arguments, **keywords)))().savefig(buffer, format="rgba")
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_the_users_settings_and_the_figures_leave_each_other_alone(name):
+    plain = pixels(name)
+    with matplotlib.rc_context(OWN | {"figure.constrained_layout.use": True}):
+        before = matplotlib.rcParams.copy()
+        same = pixels(name) == plain
+        assert dict.items(matplotlib.rcParams) == dict.items(before)
+    assert same
+
+
+def test_an_unknown_figure_is_named():
+    with pytest.raises(ValueError, match="no figure named 'pie'"):
+        plot("pie")
+
+
+def test_a_notebook_shows_a_figure_once_with_or_without_pyplot():
+    cells = [
+        "import sys; from raschreport.figures import plot; assert 'matplotlib' not in sys.modules",
+        f"sys.path.append({str(Path(sample_figures.__file__).parent)!r}); import sample_figures\n"
+        "table = sample_figures.calls(2)['responses'][0][0]; plot('responses', table)",
+        "kept = plot('responses', table)",
+        "import matplotlib.pyplot as plt; plt.plot([1, 2]);",
+        "plot('responses', table)",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+    NotebookClient(notebook, kernel_name="python3").execute()
+    images = [
+        sum("image/png" in output.get("data", {}) for output in cell.outputs) for cell in notebook.cells
+    ]
+    assert images == [0, 1, 0, 1, 1]
