@@ -5,6 +5,7 @@ project:
 lang: en-GB
 csl: style/apa.csl
 number-sections: true
+highlight-style: none
 link-citations: true
 html-table-processing: none
 
@@ -15,6 +16,7 @@ crossref:
 
 filters:
   - { at: pre-ast, path: style/tables.lua }
+  - { at: pre-ast, path: style/pages.lua }
   - { at: post-quarto, path: style/floats.lua }
   - { at: post-finalize, path: style/last.lua }
 

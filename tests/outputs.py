@@ -37,8 +37,7 @@ def html_text(markup):
 
 def text_of(path):
     if path.suffix == ".pdf":
-        without_numbers = (re.sub(r"\d+\s*$", "", page) for page in pdf_pages(path))
-        return re.sub(r"(?<=[a-z]) ?-\n(?=[a-z])", "", "\n".join(without_numbers))
+        return "\n".join(re.sub(r"\d+\s*$", "", page) for page in pdf_pages(path))  # less page numbers
     return word_text(path) if path.suffix == ".docx" else html_text(path.read_text(encoding="utf-8"))
 
 

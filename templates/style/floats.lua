@@ -14,7 +14,7 @@ end
 
 local function picture(image)
   local alt = image.attributes["fig-alt"] or image.attributes.alt or pandoc.utils.stringify(image.caption)
-  local file = image.src:match("^figures/[%w_-]+$") and image.src .. (FORMAT == "docx" and ".png" or ".svg") or image.src
+  local file = image.src
   local ours = file:find("^figures/[%w_-]+%.svg$") and not image.attributes.width
   if ours and FORMAT == "typst" then
     -- At the size it was drawn, so that its type keeps its size.
@@ -22,15 +22,11 @@ local function picture(image)
     local width = svg:read(2000):match('<svg[^>]- width="([%d.]+pt)"')
     svg:close()
     if width then return pandoc.RawInline("typst", ("#report-image(%s, %s, %s)"):format(quoted(file), width, quoted(alt))) end
-  elseif FORMAT == "docx" and file ~= image.src and not image.attributes.width then
-    local png = assert(io.open(file, "rb"))
-    image.attributes.width = ("%.3fin"):format(string.unpack(">I4", png:read(20), 17) / 300)
-    png:close()
   elseif ours and figures_later then
     return pandoc.RawInline("html", ('<img data-figure="%s" alt="%s">'):format(file, attribute(alt)))
   end
   -- Word takes its alternative text from the caption field.
-  image.src, image.caption, image.attributes["fig-alt"] = file, { pandoc.Str(alt) }, nil
+  image.caption, image.attributes["fig-alt"] = { pandoc.Str(alt) }, nil
   return image
 end
 

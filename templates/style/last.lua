@@ -31,12 +31,25 @@ function RawBlock(raw)
   if raw.text:find(JOINER, 1, true) then return pandoc.RawBlock(raw.format, unjoined(raw.text)) end
 end
 
--- Word's sums take one operand, which would be a lone opening bracket unless the pair is marked.
+local function for_word(tex)
+  -- A sum takes one operand, which would be a lone opening bracket unless the pair is marked.
+  local has_operator = tex:find("\\sum") or tex:find("\\prod") or tex:find("\\int")
+  if not has_operator or tex:find("\\left%(") or tex:find("\\[bB]ig+l?%(") then return tex end
+  return (tex:gsub("([}%w] *)(%b())", function(before, group)
+    return group:find("&") and before .. group or before .. "\\left" .. group:sub(1, -2) .. "\\right)"
+  end))
+end
+
 function Math(math)
-  if FORMAT ~= "docx" or not (math.text:find("\\sum") or math.text:find("\\prod") or math.text:find("\\int")) then return nil end
-  if math.text:find("\\left%(") or math.text:find("\\[bB]ig+l?%(") then return nil end
-  math.text = math.text:gsub("([}%w] *)(%b())", function(before, group)
-    return group:find("[&]") and before .. group or before .. "\\left" .. group:sub(1, -2) .. "\\right)"
-  end)
+  if FORMAT == "docx" then math.text = for_word(math.text) end
+  -- Typst leaves no gap before the conditions.
+  if FORMAT == "typst" and math.text:find("{cases}") then math.text = math.text:gsub("&", "&\\quad ") end
   return math
+end
+
+-- Long code breaks in few places, so justifying its paragraph would leave holes.
+function Para(para)
+  if FORMAT == "typst" and para.content:find_if(function(inline) return inline.t == "Code" and #inline.text > 30 end) then
+    return { pandoc.RawBlock("typst", "#[#set par(justify: false)"), para, pandoc.RawBlock("typst", "]") }
+  end
 end

@@ -1,6 +1,9 @@
 -- Lays out the tables of numbered floats: three rules, measured columns, numbers that never wrap.
 -- It runs first and writes each format directly, which spares Quarto's many passes over every cell.
 
+-- Pandoc lives for a second or two, so collecting garbage less often is a plain gain.
+collectgarbage("setpause", 400)
+
 local TEXT_WIDTH = 456 -- points
 local GUTTER = 1.1 -- em
 local LONGEST_WORD = 12 -- em; a longer word may be broken
@@ -51,7 +54,7 @@ local function text_of(cell)
   }))
 end
 
--- Column widths in points, the type size, and the number of lines.
+-- Column widths in points, the type size, and the number of lines; nothing if it is too wide.
 local function measure(rows, numeric)
   local least, most, widths, natural = {}, {}, {}, {}
   for r, row in ipairs(rows) do
@@ -70,12 +73,13 @@ local function measure(rows, numeric)
   for c in ipairs(least) do
     wanted = wanted + (numeric[c] and least[c] or math.max(least[c], math.min(most[c], 14)))
   end
-  local size = wanted * 9 <= TEXT_WIDTH and 9 or math.min(8, TEXT_WIDTH / sum(least))
+  local size = wanted * 9 <= TEXT_WIDTH and 9 or 8
   local room = TEXT_WIDTH / size
+  if sum(least) > room then return nil end
   if sum(most) <= room then
     local spare = math.min(room, math.max(sum(most) * 1.35, room * 0.6)) - sum(most)
     if sum(most) + spare > room * 0.8 then spare = room - sum(most) end
-    for c in ipairs(most) do widths[c] = most[c] + spare / #most end
+    for c in ipairs(most) do widths[c] = most[c] + spare * (most[c] + 4) / (sum(most) + 4 * #most) end
   else
     -- Columns that are nearly satisfied get all they need, and the rest share what is left.
     local order, spare = {}, room - sum(least)
@@ -140,8 +144,7 @@ local function html(rows, numeric)
   return pandoc.Plain(out.flush())
 end
 
-local function typst(rows, numeric)
-  local widths, size, lines = measure(rows, numeric)
+local function typst(rows, numeric, widths, size)
   local out = output("typst", function(text) return '#"' .. text:gsub('[\\"]', "\\%0") .. '"' end)
   out.raw(("#report-table(size: %.2fpt, columns: (%s,), align: (%s,),\n"):format(
     size,
@@ -156,11 +159,10 @@ local function typst(rows, numeric)
     out.raw("\n")
   end
   out.raw(")")
-  return pandoc.Plain(out.flush()), lines
+  return { pandoc.Plain(out.flush()) }
 end
 
-local function word(rows, numeric)
-  local widths, size, lines = measure(rows, numeric)
+local function word(rows, numeric, widths, size, lines)
   local twips = widths:map(function(width) return math.floor(width * 20) end)
   local out = output("openxml", function(text) return '<w:r><w:t xml:space="preserve">' .. xml(text) .. "</w:t></w:r>" end)
   out.raw(('<w:tbl><w:tblPr><w:tblStyle w:val="Table"/><w:tblW w:w="%d" w:type="dxa"/><w:tblLayout w:type="fixed"/>'
@@ -194,6 +196,22 @@ local function word(rows, numeric)
   return blocks
 end
 
+-- A table too wide for the page is set in parts, each of which repeats the columns that name the rows.
+local function paged(rows, numeric, set)
+  local widths, size, lines = measure(rows, numeric)
+  if widths then return pandoc.Blocks(set(rows, numeric, widths, size, lines)), lines end
+  local stub = (numeric[1] or numeric[2] or #numeric < 4) and 1 or 2
+  local middle = (stub + #numeric + 1) // 2
+  local function part(first, last)
+    local function chosen(values) return pandoc.List(values):filter(function(_, c) return c <= stub or (first <= c and c <= last) end) end
+    return paged(rows:map(chosen), chosen(numeric), set)
+  end
+  local left, left_lines = part(stub + 1, middle)
+  local right, right_lines = part(middle + 1, #numeric)
+  if FORMAT == "docx" then left:insert(pandoc.RawBlock("openxml", "<w:p/>")) end
+  return left .. right, left_lines + right_lines
+end
+
 local function is_simple(tbl)
   local simple = #tbl.head.rows == 1 and #tbl.foot.rows == 0 and #tbl.caption.long == 0
   for _, body in ipairs(tbl.bodies) do
@@ -209,26 +227,9 @@ function Div(div)
   local numeric = pandoc.List(tbl.colspecs):map(function(spec) return spec[1] == "AlignRight" end)
   local block, lines = tbl, 0
   if FORMAT:find("html") then block = html(rows, numeric)
-  elseif FORMAT == "typst" then block, lines = typst(rows, numeric)
-  elseif FORMAT == "docx" then block = word(rows, numeric) end
+  elseif FORMAT == "typst" then block, lines = paged(rows, numeric, typst)
+  elseif FORMAT == "docx" then block = paged(rows, numeric, word) end
   div.content[1] = pandoc.Div(block, { class = "report-grid" })
   div.attributes["whole"] = tostring(lines <= KEPT_WHOLE)
   return div
-end
-
--- In the PDF, floating figures are all placed before the references, and those that end the document
--- stay in the flow, since there is no text left to fill the page above them.
-function Pandoc(doc)
-  if FORMAT ~= "typst" then return nil end
-  local flush = pandoc.RawBlock("typst", "#place.flush()")
-  local last = #doc.blocks
-  while last > 0 and doc.blocks[last].t == "Div" and doc.blocks[last].identifier:find("^s?fig%-") do
-    doc.blocks[last].attributes.floating = "false"
-    last = last - 1
-  end
-  while last > 0 and doc.blocks[last].t == "Header" do last = last - 1 end
-  doc.blocks:insert(last + 1, flush)
-  local _, references = doc.blocks:find_if(function(block) return block.identifier == "references" end)
-  if references then doc.blocks:insert(references, flush) end
-  return doc
 end

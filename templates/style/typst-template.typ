@@ -44,13 +44,16 @@
 
 // A figure floats to the foot of its page or the head of a later one, so it never precedes its mention.
 #let report-float(id, name, floating: false, whole: true, above, body, below) = {
-  let recorded = body.fields().at("children", default: (body,)).find(part => part.func() == metadata)
+  let recorded = body.fields().at("children", default: (body,)).filter(part => part.func() == metadata)
   let content = block(width: 100%, breakable: not whole, above: 16pt, below: 16pt, {
     set align(left)
     set par(justify: false, leading: 0.5em)
     block(sticky: true, height: 0pt, spacing: 0pt)[#metadata(name)#label(id)]
     above
-    if recorded == none { block(spacing: 0pt, body) + below } else { block(spacing: 0pt, ruled-table(below, ..recorded.value)) }
+    if recorded == () { block(spacing: 0pt, body) + below }
+    for (n, part) in recorded.enumerate() {
+      block(spacing: 0pt, ruled-table(if n == recorded.len() - 1 { below } else { v(4pt) }, ..part.value))
+    }
   })
   if not floating { return content }
   context {
@@ -59,11 +62,13 @@
   }
 }
 
+#let words(it) = if it.has("text") { it.text } else if it.has("children") { it.children.map(words).join() } else { " " }
+
 #let report(
   title: none, subtitle: none, authors: (), date: none, abstract: none,
   font: "Libertinus Serif", size: 10.5pt, section-numbering: none, contents: false, body,
 ) = {
-  set document(title: title, author: authors.map(content-to-string))
+  set document(title: title, author: authors.map(words))
   // No hyphenation, which would put false hyphens into item names and code.
   set text(font: font, size: size, lang: "en", region: "GB", hyphenate: false)
   set par(justify: true, leading: 0.6em, spacing: 0.95em)

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -26,7 +27,8 @@ def assert_says_what_the_document_says(text):
     for expected in [SENTENCE, "Table S1. Item thresholds", "Figure S1. Category curves", "item100", *CODE]:
         assert squeezed(expected) in text
     assert squeezed("Mine: Table S1, Figure 1, @yen1984 and Yen (1984).") in text
-    assert text.count(squeezed(" ".join(HOSTILE))) >= 8
+    # A manuscript's PDF hyphenates words.
+    assert text.replace("-", "").count(squeezed(" ".join(HOSTILE)).replace("-", "")) >= 8
 
 
 def test_html_and_plain_text(view):
@@ -75,3 +77,21 @@ def test_in_the_users_own_manuscript(view, tmp_path, to, suffix):
     assert_says_what_the_document_says(text_of(path))
     assert "Table1:Mycaption" in squeezed(text_of(path))
     assert {".html": b"image/png", ".pdf": b"/Image", ".docx": b"IHDR"}[suffix] in all_bytes(path)
+
+
+def test_a_real_kernel_shows_a_section_once_and_prints_nothing(tmp_path):
+    from nbclient import NotebookClient
+
+    source = f"""
+import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r})
+from sample_documents import small
+from raschreport.document.notebook import View
+from raschreport.render import Images
+images = Images()
+images.warm_up()
+View(small(), small().sections, images=images)
+"""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
+    (output,) = notebook.cells[0].outputs
+    assert output.data["text/html"].count("<img") == 2

@@ -12,7 +12,7 @@ from pypdf import PdfReader
 from sample_documents import CODE, HOSTILE, curves, small
 
 from raschreport.document import citations
-from raschreport.document.blocks import Document, Figure, Md, Paragraph, Section, with_text
+from raschreport.document.blocks import Document, Figure, Md, Paragraph, Section, Table, with_text
 from raschreport.errors import RenderError
 from raschreport.render import Images, atomic, check_outputs, file_types, render
 from raschreport.resources import bundled
@@ -121,6 +121,15 @@ def test_notebook_citations_match_quarto_for_every_work(tmp_path):
     text = squeezed(text_of(*render(document, [tmp_path / "cited.html"])))
     for line in lines:
         assert squeezed(citations.spell_out(line)) in text
+
+
+def test_a_table_too_wide_for_the_page_is_set_in_parts(tmp_path):
+    cells = [f"−{n}.25 [−{n}.50, −{n}.00]" for n in range(1, 10)]
+    wide = Table("wide", "Wide", ["Item", *"abcdefghi"], [["stub", *cells]], "l" + "r" * 9)
+    for path in render(replace(TINY, supplement=[wide]), [tmp_path / "r.pdf", tmp_path / "r.docx"]):
+        text = text_of(path).replace("\xa0", " ")
+        assert text.count("stub") == 2
+        assert [text.count(cell) for cell in cells] == [1] * 9
 
 
 def test_own_text_and_template(tmp_path, monkeypatch):

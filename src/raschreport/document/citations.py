@@ -39,14 +39,11 @@ def _parenthetical(found: re.Match[str]) -> str:
         works.append((*_authors_and_year(parts[3], "&"), parts[1], parts[2], parts[4]))
     if not any(before for _, _, before, _, _ in works):
         works.sort(key=lambda work: (unicodedata.normalize("NFD", work[0]).casefold(), work[1]))
-    text, previous = "", None
-    for authors, year, before, year_only, after in works:
-        if authors == previous and not before:
-            text += f", {year}{after}"
-        else:
-            text += f"; {before}{'' if year_only else authors + ', '}{year}{after}"
-        previous = authors
-    return f"({text.removeprefix('; ')})"
+    cited = (
+        f"{before}{'' if year_only else authors + ', '}{year}{after}"
+        for authors, year, before, year_only, after in works
+    )
+    return f"({'; '.join(cited)})"
 
 
 def _narrative(found: re.Match[str]) -> str:

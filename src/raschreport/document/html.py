@@ -43,6 +43,7 @@ def _parser() -> Any:
 def _mathml(latex: str, display: str) -> str:
     from latex2mathml.converter import convert
 
+    latex = latex.replace(r"\begin{aligned}", r"\begin{array}{rl}").replace(r"\end{aligned}", r"\end{array}")
     # The converter passes the content of \text through as it is.
     return re.sub(
         r"(?<=<mtext>).*?(?=</mtext>)",
@@ -71,6 +72,8 @@ class Html:
             markdown = _MATHS.sub(
                 lambda m: hold(_mathml(m[1] or m[2], "block" if m[1] else "inline")), markdown
             )
+            markdown = re.sub(r"(?<![\\~])~([^\s~]+)~", r"<sub>\1</sub>", markdown)
+            markdown = re.sub(r"(?<![\\[])\^([^\s^]+)\^", r"<sup>\1</sup>", markdown)
             return re.sub(r"(?<=[^-|:\n])---?(?=[^-|:\n])", lambda m: "–—"[len(m[0]) - 2], markdown)
 
         if not isinstance(text, Md) and not paragraphs:

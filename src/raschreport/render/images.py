@@ -17,10 +17,11 @@ from raschreport.document.blocks import Figure
 _MOST_WORKERS = 4
 _IDLE_SECONDS = 900
 # No dates or program names, so that the same report gives the same bytes.
-_METADATA: dict[str, dict[str, None]] = {
-    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
-    "pdf": {"CreationDate": None},
-    "png": {"Software": None},
+_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None, "Creator": None, "Format": None, "Type": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    # PNG counts whole pixels a metre, and 300 dpi would round down to what others read as 299.
+    "png": {"metadata": {"Software": None}, "pil_kwargs": {"dpi": (300.02, 300.02)}},
 }
 _MISSING_GLYPH = re.compile(r"Glyph (\d+) .*missing from")
 # matplotlib's settings belong to the whole process.
@@ -43,7 +44,7 @@ def _save(draw: Callable[[], Any], file_types: Iterable[str]) -> Saved:
         with matplotlib.rc_context({"svg.hashsalt": "raschreport", "svg.fonttype": "path"}):
             for file_type in file_types:
                 buffer = io.BytesIO()
-                figure.savefig(buffer, format=file_type, dpi=300, metadata=_METADATA[file_type])
+                figure.savefig(buffer, format=file_type, dpi=300, **_SAVE_OPTIONS[file_type])
                 files[file_type] = buffer.getvalue()
                 # The first save has settled the layout.
                 figure.set_layout_engine("none")

@@ -64,7 +64,7 @@ class Quarto:
         log = re.sub(r"\x1b\[[\d;]*m", "", done.stdout)
         if done.returncode:
             message = re.split("(?i)stack trace", log)[0]
-            if start := re.search("(?im)^error", message):
+            if start := re.search("(?im)^error|error:", message):
                 message = message[start.start() :]
             raise RenderError("Quarto failed:\n" + "\n".join(message.strip().splitlines()[-20:]))
         return log
