@@ -16,7 +16,7 @@ _LANES = (-0.02, 0.46)
 
 THRESHOLD = marks.POINT | {"ms": 3.8, "mew": 0.5, "mec": COLOURS["ink"]}
 INESTIMABLE = marks.POINT | {"marker": "x", "mew": 0.7}
-NEVER = marks.FLAGGED | {"marker": "v", "ms": 5.5, "zorder": 5}
+NEVER = marks.FLAGGED | {"marker": "v", "ms": 6, "mfc": "white", "mew": 0.8, "zorder": 5}
 
 
 def _probability(value: float) -> str:

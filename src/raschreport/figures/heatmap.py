@@ -97,10 +97,15 @@ def q3_heatmap(table: pd.DataFrame, items: Sequence[object]) -> Figure:
     size = len(items) - 1
     names = labels.shorten(items, 0.95)
     indent = labels.widest(names) + 0.07
-    key = Key([("Flagged pair", _FLAG)] if flag.any() else [])
+    flagged = [("Flagged pair", _FLAG)] if flag.any() else []
+    colours, reach = _colours(), ticks.limits(excess, -excess, pad=0)[1]
+    dash = marks.POINT | {"marker": "_", "color": "white", "ms": 5, "mew": 0.9}
+    key = Key(
+        [("More than expected", {"fc": colours(0.9)}), ("Less than expected", {"fc": colours(0.1)}, dash)],
+        flagged,
+    )
     boxes, bar = _arrange(len(scales), size, indent, key)
     page = Page(key, min(max(bar.bottom + X_AXIS, boxes[-1].bottom + indent + 0.05), MAX_HEIGHT))
-    colours, reach = _colours(), ticks.limits(excess, -excess, pad=0)[1]
     _colour_bar(page, bar, colours, reach)
 
     cell = boxes[0].width / size

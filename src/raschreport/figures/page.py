@@ -116,13 +116,14 @@ class Page:
         artist.set_transform(self.inches)
         return self.figure.add_artist(artist)
 
-    def text(self, x: float, y: float, text: str, **style: Any) -> None:
+    def text(
+        self, x: float, y: float, text: str, *, size: float = FONT_SIZE, ha: str = "center", **style: Any
+    ) -> None:
         """Text centred on a point, unless `ha` says otherwise."""
-        style = {"ha": "center", "va": "baseline", "rotation_mode": "anchor", "size": FONT_SIZE} | style
         # matplotlib centres by the glyphs at hand, so an accent would push a label into its neighbour.
-        drop = 0.33 * style["size"] / 72
+        drop = 0.33 * size / 72
         x, y = (x + drop, y) if style.get("rotation") else (x, y + drop)
-        self.figure.text(x, y, text, transform=self.inches, **style)
+        self.figure.text(x, y, text, transform=self.inches, size=size, ha=ha, rotation_mode="anchor", **style)
 
     def title(self, box: Box, text: str) -> None:
         size = LABEL_SIZE if box.width >= 1 else FONT_SIZE

@@ -54,7 +54,7 @@ class Rows:
 
     Rows are `pitch[1]` inches apart if the page allows, and go into more blocks rather than come closer
     than `pitch[0]`. Once `most_blocks` are full the labels are thinned, sparing the `wanted` rows.
-    `above`, `left` and `right` are inches to keep clear round each block.
+    `above` and `right` are inches to keep clear round each block, and `left` before the first.
     """
 
     def __init__(
@@ -79,12 +79,14 @@ class Rows:
         self.page = Page(key, min(top + each * self.pitch + X_AXIS, MAX_HEIGHT))
         span = (key.width - 2 * MARGIN - (count - 1) * _BLOCK_GAP) / count
         short = labels.shorten(names, label_share * span)
-        indent = max(labels.widest(short) + _LABEL_GAP, left)
+        indent = labels.widest(short) + _LABEL_GAP
+        extra = max(left - indent, 0)
+        span -= extra / count
         wanted = list(wanted)
         self.blocks = []
         for index, start in enumerate(range(0, len(names), each)):
             rows = range(start, min(start + each, len(names)))
-            x = MARGIN + index * (span + _BLOCK_GAP) + indent
+            x = MARGIN + extra + index * (span + _BLOCK_GAP) + indent
             chosen = labels.thin(len(rows), self.pitch, (row - start for row in wanted if row in rows))
             box = Box(x, top, span - indent - right, len(rows) * self.pitch)
             self.blocks.append(Block(rows, box, [start + place for place in chosen]))

@@ -63,10 +63,13 @@ def _histogram(
     x: ticks.Axis,
     bars: tuple[np.ndarray, np.ndarray],
     colour: str,
+    *,
+    first: bool,
 ) -> Axes:
     edges, counts = bars
     span = ticks.from_zero(counts, 1)
-    ax = page.axes(box, name, (x[0], unlabelled(x[1])), (span, ticks.up(span, box.height, whole=True)))
+    up = ticks.up(span, box.height, whole=True)
+    ax = page.axes(box, name, (x[0], unlabelled(x[1])), (span, up if first else unlabelled(up)))
     marks.boxes(ax, name, (edges[:-1], edges[1:]), (0, counts), {"fc": colour, "ec": "white", "lw": 0.4})
     return ax
 
@@ -87,7 +90,7 @@ def targeting(
     Middle: a histogram of the estimable thresholds of all items.
     Bottom: for each item, bands where each category is the most likely, darker for higher codes. Below
     them each threshold is a dot, in the colour of the category that it leads into, on its 95% interval.
-    One that is not estimable is a cross without an interval, if it falls within the axis. An orange
+    One that is not estimable is a cross without an interval, if it falls within the axis. A white
     triangle marks where a category that is never the most likely is passed over. The right margin gives
     its code and `prob_never`; "+2" there means two more such categories.
 
@@ -123,14 +126,15 @@ def targeting(
     )
     page = layout.page
     for block in layout.blocks:
+        first = block is layout.blocks[0]
         x = span, ticks.across(span, block.box.width)
         top = block.box._replace(top=key.height + 0.03, height=_PEOPLE)
         middle = top._replace(top=top.bottom + _GAP, height=_THRESHOLDS)
-        ax = _histogram(page, top, "people", x, (edges, people), COLOURS["bars"])
+        ax = _histogram(page, top, "people", x, (edges, people), COLOURS["bars"], first=first)
         marks.boxes(ax, "sd", (mean - sd, mean + sd), ax.get_ylim(), _SPREAD)
         marks.line(ax, "mean", mean, ax.get_ylim(), _MEAN)
-        _histogram(page, middle, "thresholds", x, (edges, steps), COLOURS["muted"])
-        for box, text in ((top, "People"), (middle, "Thresholds")):
+        _histogram(page, middle, "thresholds", x, (edges, steps), COLOURS["muted"], first=first)
+        for box, text in ((top, "People"), (middle, "Thresholds")) if first else ():
             page.y_label(box, text, box.left - axis_room)
         ax = block.axes(page, block.box, "items", x, stripes=True)
         items.draw_bands(ax, block, layout.pitch, inscribe=not names)
