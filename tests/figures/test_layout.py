@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import sample_figures
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.text import Text
 
@@ -134,3 +136,18 @@ def test_hostile_labels_give_well_formed_svg_and_stay_in_the_key(name):
 def test_a_tight_bounding_box_as_in_notebooks_keeps_the_size(name):
     figure = draw(name, "usual")
     assert figure.get_tightbbox().size == pytest.approx(figure.get_size_inches(), abs=0.3)
+
+
+@given(
+    st.sampled_from(NAMES),
+    st.integers(2, 110),
+    st.integers(2, 21),
+    st.integers(1, 11),
+    st.sampled_from([sample_figures.short, sample_figures.long]),
+    st.integers(1, 3),
+)
+def test_text_is_legible_at_any_size(name, count, categories, groups, labels, scales):
+    arguments, keywords = sample_figures.calls(
+        count, categories, groups, labels, sample_figures.SCALES[:scales]
+    )[name]
+    assert faults(plot(name, *arguments, **keywords)) == []
