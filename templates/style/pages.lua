@@ -8,19 +8,22 @@ function Header(header)
   return { mark, header }
 end
 
--- In the PDF, floating figures are all placed before the references, and those that end the document
--- stay in the flow, since there is no text left to fill the page above them.
-function Pandoc(doc)
-  if FORMAT ~= "typst" then return nil end
-  local flush = pandoc.RawBlock("typst", "#place.flush()")
-  local last = #doc.blocks
-  while last > 0 and doc.blocks[last].t == "Div" and doc.blocks[last].identifier:find("^s?fig%-") do
-    doc.blocks[last].attributes.floating = "false"
+-- Places every floating figure before the block at `boundary`. The figures just before it stay in the
+-- flow, since no text is left to fill the page around them.
+local function settle(blocks, boundary)
+  local last = boundary - 1
+  while last > 0 and blocks[last].t == "Div" and blocks[last].identifier:find("^s?fig%-") do
+    blocks[last].attributes.floating = "false"
     last = last - 1
   end
-  while last > 0 and doc.blocks[last].t == "Header" do last = last - 1 end
-  doc.blocks:insert(last + 1, flush)
+  while last > 0 and blocks[last].t == "Header" do last = last - 1 end
+  blocks:insert(last + 1, pandoc.RawBlock("typst", "#place.flush()"))
+end
+
+function Pandoc(doc)
+  if FORMAT ~= "typst" then return nil end
+  settle(doc.blocks, #doc.blocks + 1)
   local _, references = doc.blocks:find_if(function(block) return block.identifier == "references" end)
-  if references then doc.blocks:insert(references, flush) end
+  if references then settle(doc.blocks, references) end
   return doc
 end

@@ -1,3 +1,10 @@
+// Quarto 1.7 leaves the page to the template.
+#set page(
+  paper: "$papersize$",
+  margin: ($for(margin/pairs)$$margin.key$: $margin.value$,$endfor$),
+  numbering: "$if(page-numbering)$$page-numbering$$else$1$endif$",
+)
+
 #show: report.with(
 $if(title)$
   title: [$title$],

@@ -27,8 +27,8 @@ def assert_says_what_the_document_says(text):
     for expected in [SENTENCE, "Table S1. Item thresholds", "Figure S1. Category curves", "item100", *CODE]:
         assert squeezed(expected) in text
     assert squeezed("Mine: Table S1, Figure 1, @yen1984 and Yen (1984).") in text
-    # A manuscript's PDF hyphenates words.
-    assert text.replace("-", "").count(squeezed(" ".join(HOSTILE)).replace("-", "")) >= 8
+    # A manuscript's PDF hyphenates words, and its bullets are characters.
+    assert re.sub("[-•]", "", text).count(squeezed(" ".join(HOSTILE)).replace("-", "")) >= 8
 
 
 def test_html_and_plain_text(view):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from raschreport.document.blocks import Document, figures_in
 from raschreport.errors import RenderError
-from raschreport.render.files import PathLike, atomic, check_writable_folder
+from raschreport.render.files import PathLike, atomic, check_writable_file, check_writable_folder
 from raschreport.render.images import Images
 from raschreport.render.project import project_files, read_template
 from raschreport.render.spreadsheets import csv_file, workbook
@@ -85,6 +85,8 @@ def export(
 
     try:
         _refuse_to_overwrite(root, contents)
+        for name in contents:
+            check_writable_file(root / name)
         earlier = {name: digest for name, digest in _read_record(root).items() if (root / name).exists()}
         record = earlier | {name: _checksum(content) for name, content in contents.items()}
         with ExitStack() as replacements:

@@ -103,6 +103,8 @@ def _run(quarto: Quarto, files: dict[str, bytes], suffix: str, *options: str) ->
 
 def _embed(page: bytes, drawn: dict[str, bytes]) -> bytes:
     def source(found: re.Match[bytes]) -> bytes:
+        if found[1].decode() not in drawn:
+            raise RenderError(f"The image {found[1].decode()} does not exist.")
         return b'<img src="data:image/svg+xml;base64,%s"' % base64.b64encode(drawn[found[1].decode()])
 
     return re.sub(rb'<img data-figure="([^"]+)"', source, page)
