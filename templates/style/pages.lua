@@ -22,7 +22,10 @@ end
 
 function Pandoc(doc)
   if FORMAT ~= "typst" then return nil end
-  settle(doc.blocks, #doc.blocks + 1)
+  -- Quarto ends the document with a hidden block of its own.
+  local final = doc.blocks[#doc.blocks]
+  local hidden = final and final.t == "Div" and final.classes:includes("hidden")
+  settle(doc.blocks, hidden and #doc.blocks or #doc.blocks + 1)
   local _, references = doc.blocks:find_if(function(block) return block.identifier == "references" end)
   if references then settle(doc.blocks, references) end
   return doc
