@@ -30,7 +30,7 @@ def compiled[F: Callable[..., Any]](function: F) -> F:
 
 @compiled
 def exp_in_place(values: Floats) -> None:
-    """exp of a vector of non-positive values, to 1e-12.
+    """exp of a vector of non-positive values, to 1e-11.
 
     numba's own exp is not vectorised and would take most of the sampling time. This is the Taylor
     series of exp(x / 256) followed by eight squarings, which the compiler turns into SIMD code.

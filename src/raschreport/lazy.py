@@ -1,0 +1,34 @@
+"""A mapping whose values are made when first asked for."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+
+class Lazy[T](Mapping[str, T]):
+    def __init__(self, names: Iterable[str], make: Callable[[str], T], keep: bool = True) -> None:
+        """Without `keep`, every look-up makes a new value."""
+        self._names, self._make, self._keep = list(names), make, keep
+        self.made: dict[str, T] = {}
+
+    def __getitem__(self, name: str) -> T:
+        if name not in self._names:
+            raise KeyError(f"{name!r} is not one of: {', '.join(self._names)}")
+        if not self._keep:
+            return self._make(name)
+        if name not in self.made:
+            self.made[name] = self._make(name)
+        return self.made[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"<mapping with the keys {', '.join(self._names)}>"
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return self._names

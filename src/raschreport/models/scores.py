@@ -1,0 +1,125 @@
+"""The three score matrices that the models are fitted to, with one row per distinct response pattern."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from raschreport.kernels import Bools, Ints
+from raschreport.responses.model import MISSING
+
+
+def distinct(*tables: Ints | Bools) -> tuple[Ints, Ints]:
+    """Number the distinct rows of tables set side by side, in sorted order.
+
+    Returns one row number for each distinct row, and each row's own number. Entries are -1 or more.
+    Packing columns into integers is many times faster than `np.unique(axis=0)`.
+    """
+    key = np.zeros(len(tables[0]), dtype=np.int64)
+    room = 1
+    for table in tables:
+        for column in np.atleast_2d(table.T):
+            base = int(column.max(initial=0)) + 2
+            if room * base >= 2**62:
+                key = np.unique(key, return_inverse=True)[1]
+                room = len(key)
+            key = key * base + column + 1
+            room *= base
+    _, first, number = np.unique(key, return_index=True, return_inverse=True)
+    return first, number
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """The distinct non-empty rows of the responses."""
+
+    values: Ints
+    count: Ints
+    # Each input row's pattern, or -1 for an empty row.
+    of_row: Ints
+
+    @classmethod
+    def of(cls, values: Ints) -> "Patterns":
+        first, number = distinct(values)
+        rows, count = values[first], np.bincount(number)
+        empty = int((rows[:1] == MISSING).all())  # an empty row sorts first
+        return cls(rows[empty:], count[empty:], number - empty)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One scale's scores: a partial credit data set in which the total is sufficient."""
+
+    name: str
+    # Each item's column in the responses, the response value that scores 0, and its highest score.
+    columns: Ints
+    offset: Ints
+    top: Ints
+    # patterns x items, MISSING where a cell does not count, and the number of people with each pattern.
+    values: Ints
+    count: Ints
+
+    @cached_property
+    def mask(self) -> Bools:
+        return self.values != MISSING
+
+    @cached_property
+    def total(self) -> Ints:
+        return self.values.sum(axis=1, dtype=np.int64, where=self.mask)
+
+    @cached_property
+    def item_of(self) -> Ints:
+        """The item of each threshold, when the items' thresholds are set end to end."""
+        return np.repeat(np.arange(len(self.top)), self.top)
+
+    @cached_property
+    def step_of(self) -> Ints:
+        """The score that each threshold leads to."""
+        return np.arange(len(self.item_of)) - (np.cumsum(self.top) - self.top)[self.item_of] + 1
+
+    @cached_property
+    def frequencies(self) -> Ints:
+        """People per item and score."""
+        size = self.top.max() + 2
+        table = [np.bincount(column + 1, self.count, size)[1:] for column in self.values.T]
+        return np.array(table, dtype=np.int64)
+
+    @cached_property
+    def passed(self) -> Ints:
+        """People at or above each threshold: all that the thresholds' own term needs of the data."""
+        return np.cumsum(self.frequencies[:, ::-1], axis=1)[:, ::-1][self.item_of, self.step_of]
+
+    @cached_property
+    def estimable(self) -> Bools:
+        """Whether the categories on both sides of each threshold were used."""
+        used = self.frequencies > 0
+        return used[self.item_of, self.step_of] & used[self.item_of, self.step_of - 1]
+
+    def by_item[T: np.ndarray](self, thresholds: T) -> list[T]:
+        return np.split(thresholds, np.cumsum(self.top)[:-1], axis=-1)  # type: ignore[return-value]
+
+    def counted(self, count: Ints) -> "Scores":
+        """The same scale among a subset of the people, given as their number per pattern."""
+        return replace(self, values=self.values[count > 0], count=count[count > 0])
+
+    def on(self, patterns: Patterns) -> "Scores":
+        """Other people on this scale. A value beyond an item's calibrated range counts as its nearest end."""
+        values = _cells(self.name, patterns.values[:, self.columns])
+        scores = np.where(values == MISSING, MISSING, np.clip(values - self.offset, 0, self.top))
+        return replace(self, values=np.ascontiguousarray(scores, dtype=np.int8), count=patterns.count)
+
+
+def _cells(name: str, values: Ints) -> Ints:
+    if name == "presence":
+        return np.minimum(values, 1)
+    return np.where(values == 0, MISSING, values) if name == "severity" else values
+
+
+def scores_of(name: str, patterns: Patterns) -> Scores:
+    """The scale `pcm`, `presence` or `severity`, over the items that vary on it."""
+    values = _cells(name, patterns.values)
+    low = values.min(axis=0, where=values != MISSING, initial=127).astype(np.int64)
+    high = values.max(axis=0).astype(np.int64)
+    columns = np.flatnonzero(high > low)
+    top = (high - low)[columns]
+    return Scores(name, columns, low[columns].astype(np.int8), top, values, patterns.count).on(patterns)

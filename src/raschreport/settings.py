@@ -1,0 +1,65 @@
+"""The settings of a report, checked before anything is computed."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, Literal
+
+from raschreport.errors import DataError
+from raschreport.models.priors import Priors
+
+# Each prior setting's allowed range. Outside it the posterior is improper for all practical purposes.
+_PRIOR_RANGES = {"threshold_sd": (0.01, 100), "trait_sd": (0.01, 100), "lkj_eta": (1, 1000)}
+
+
+@dataclass(frozen=True)
+class Settings:
+    title: str = "Bayesian Rasch analysis"
+    authors: tuple[str, ...] = ()
+    style: Literal["journal", "apa"] = "journal"
+    draws: int = 1000
+    chains: int = 4
+    seed: int = 1
+    priors: Priors = field(default_factory=Priors)
+    residuals: Literal["conditional", "theta"] = "conditional"
+    rating_scale: bool = False
+
+    @classmethod
+    def checked(cls, **given: Any) -> "Settings":
+        """From the constructor's arguments, where None means the default."""
+        given = {name: value for name, value in given.items() if value is not None}
+        for name, allowed in {"style": ("journal", "apa"), "residuals": ("conditional", "theta")}.items():
+            if given.get(name, allowed[0]) not in allowed:
+                raise DataError(f'{name}= must be "{allowed[0]}" or "{allowed[1]}", not {given[name]!r}.')
+        for name, least in {"draws": 50, "chains": 2, "seed": 0}.items():
+            if name in given:
+                if not isinstance(given[name], Integral) or given[name] < least:
+                    raise DataError(f"{name}= must be a whole number from {least} up, not {given[name]!r}.")
+                given[name] = int(given[name])
+        if "title" in given:
+            given["title"] = str(given["title"])
+        authors = given.pop("authors", ())
+        return cls(
+            authors=(authors,) if isinstance(authors, str) else tuple(map(str, authors)),
+            priors=_priors(given.pop("priors", {})),
+            rating_scale=bool(given.pop("rating_scale", False)),
+            **given,
+        )
+
+    def arguments(self) -> dict[str, Any]:
+        """Plain values that `checked` turns back into these settings."""
+        return asdict(self) | {"authors": list(self.authors)}
+
+
+def _priors(given: Any) -> Priors:
+    names = ", ".join(setting.name for setting in fields(Priors))
+    if not isinstance(given, Mapping):
+        raise DataError(f"priors= must be a dict with any of the keys {names}, not {given!r}.")
+    for name, value in given.items():
+        if name not in _PRIOR_RANGES:
+            raise DataError(f"priors= has no setting {name!r}. The settings are {names}.")
+        low, high = _PRIOR_RANGES[name]
+        if not isinstance(value, Real) or math.isnan(value) or not low <= float(value) <= high:
+            raise DataError(f"The prior setting {name} must be a number from {low} to {high}, not {value!r}.")
+    return Priors(**{name: float(value) for name, value in given.items()})

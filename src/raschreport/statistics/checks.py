@@ -1,0 +1,114 @@
+"""Tables of item fit, local dependence and dimensionality, from a `Replication`."""
+
+import numpy as np
+import pandas as pd
+
+from raschreport.kernels import Floats
+from raschreport.statistics.replication import Replication
+from raschreport.statistics.summaries import band, compare, hdi, ppp
+
+# With two items the residuals mirror each other, whatever the data.
+FEWEST_ITEMS = 3
+
+
+def _adjusted(values: Floats, surplus: Floats) -> tuple[Floats, Floats]:
+    """Observed and replicated values, less what the item's own category counts predict of them.
+
+    The thresholds were fitted to the observed counts, so these sit at their expectations while replicated
+    counts scatter. Left in, that scatter widens the reference distribution and hides misfit.
+    """
+    observed, replicated = values[:, 0].copy(), values[:, 1].copy()
+    for item in np.flatnonzero(np.isfinite(values).all(axis=(0, 1))):
+        counts = surplus[:, :, item, 1:]
+        centred = counts[:, 1] - counts[:, 1].mean(axis=0)
+        slopes = np.linalg.lstsq(centred, replicated[:, item] - replicated[:, item].mean(), rcond=1e-8)[0]
+        observed[:, item] -= counts[:, 0] @ slopes
+        replicated[:, item] -= counts[:, 1] @ slopes
+    return observed, replicated
+
+
+def _item_table(found: Replication, **columns: object) -> pd.DataFrame:
+    table = found.scale.table(item=found.scale.items, **columns)
+    return table if len(table) >= FEWEST_ITEMS else table.assign(p_adj=np.nan, flag=False)
+
+
+def _excess(observed: Floats, replicated: Floats) -> Floats:
+    """The departure that is tested. Its sign is the direction of the misfit."""
+    return observed.mean(axis=0) - replicated.mean(axis=0)
+
+
+def infit(found: Replication) -> pd.DataFrame:
+    """Sum (x - E)^2 / sum V, and outfit, mean (x - E)^2 / V (Müller, 2020)."""
+    values, outfit = found.found["infit"], found.found["outfit"]
+    pair = values[:, 0], values[:, 1]
+    tested = _adjusted(values, found.found["surplus"]) if found.residuals == "conditional" else pair
+    return _item_table(
+        found,
+        n=found.people.diagonal().astype(int),
+        **compare(*pair, True, tested),
+        excess=_excess(*tested),
+        outfit=outfit[:, 0].mean(axis=0),
+        outfit_ppp=ppp(outfit[:, 0], outfit[:, 1]),
+    )
+
+
+def restscore(found: Replication) -> pd.DataFrame:
+    """Gamma of item and rest score against its expectation given the totals (Kreiner, 2011)."""
+    given = found.scale.conditional
+    people = (given.size * (found.with_rest >= 0)) @ given.mask
+    values = np.where(people > 1, found.found["gamma"], np.nan)
+    tested = _adjusted(values[:, :2] - values[:, 2:], found.found["surplus"])
+    columns = compare(values[:, 0], values[:, 1], True, tested) | {"expected": values[:, 2].mean(axis=0)}
+    return _item_table(found, n=people, **columns, excess=_excess(*tested))
+
+
+def q3(found: Replication) -> pd.DataFrame:
+    """Residual correlations (Yen, 1984). A pair that too few people answered has its n and no values."""
+    items, values = found.scale.items, found.found["q3"]
+    first, second = np.triu_indices(len(items), 1)
+    table = found.scale.table(
+        item_1=items[first], item_2=items[second], n=found.people[first, second].astype(int)
+    )
+    rows = np.flatnonzero(found.usable[first, second])
+    table = table.join(pd.DataFrame(compare(values[:, 0], values[:, 1], False), index=rows))
+    if len(items) < FEWEST_ITEMS:
+        table["p_adj"] = np.nan
+    return table.assign(flag=table["flag"].eq(True) & table["p_adj"].notna())
+
+
+def dimensionality(found: Replication) -> pd.DataFrame:
+    """The first eigenvalue of the standardised residuals' correlations (Chou and Wang, 2010)."""
+    values = found.found["eigenvalue"]
+    if len(found.scale.items) < FEWEST_ITEMS or not len(found.pairs[0]):
+        values = np.full_like(values, np.nan)
+    return found.scale.table(**compare(values[:, :1], values[:, 1:], False)).rename(columns={"p_adj": "p"})
+
+
+def loadings(found: Replication) -> pd.DataFrame:
+    """Loadings on the first residual component, with the largest one positive."""
+    draws = found.found["loadings"]
+    direction = np.linalg.eigh(draws.T @ draws)[1][:, -1]
+    direction *= np.sign(direction[np.abs(direction).argmax()])
+    aligned = draws * np.where(draws @ direction < 0, -1, 1)[:, None]
+    lower, upper = hdi(aligned)
+    return found.scale.table(item=found.scale.items, loading=aligned.mean(axis=0), lower=lower, upper=upper)
+
+
+def characteristic_curves(found: Replication) -> pd.DataFrame:
+    """Mean score per item and bin, against the mean expectation of the same cells given the totals."""
+    given, sums = found.scale.conditional, found.found["bin_sums"]
+    member = (found.bins[:, None] == np.arange(sums.shape[2])) * given.size[:, None]
+    people = member.T @ given.mask
+    item, at = np.nonzero(people.T)
+    means = sums[:, :, at, item] / people[at, item]
+    expected = means[:, 2].mean(axis=0)
+    return found.scale.table(
+        item=found.scale.items[item],
+        bin=at + 1,
+        location=((member.T * np.nan_to_num(given.wle)) @ given.mask)[at, item] / people[at, item],
+        n=people[at, item],
+        observed=means[0, 0],
+        expected=expected,
+        **band(means[:, 1]),
+        top=given.top[item],
+    )

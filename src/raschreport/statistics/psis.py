@@ -1,0 +1,79 @@
+"""Pareto-smoothed importance sampling (Vehtari et al., 2024) for very many left-out units.
+
+ArviZ smooths one unit per Python call, which would take minutes here. The tests compare the two.
+"""
+
+import math
+
+import numpy as np
+
+from raschreport.kernels import Floats, compiled
+
+
+@compiled
+def _mean_log1p(slope: float, excess: Floats) -> float:
+    """The mean of log(1 + slope * excess), taking one log per product of 16."""
+    total = 0.0
+    for start in range(0, excess.size, 16):
+        product = 1.0
+        for value in excess[start : start + 16]:
+            product *= 1 + slope * value
+        if product > 1e300:
+            for value in excess[start : start + 16]:
+                total += math.log1p(slope * value)
+        else:
+            total += math.log(product)
+    return total / excess.size
+
+
+@compiled
+def _smooth(tails: Floats, body: Floats, draws: int) -> tuple[Floats, Floats]:
+    """`tails` holds each unit's cut-off and then its largest ratios, ascending; `body` the sum of the rest."""
+    units, n = tails.shape[0], tails.shape[1] - 1
+    points = 30 + int(math.sqrt(n))
+    elpd, shape = np.empty(units), np.empty(units)
+    excess, slopes, heights = np.empty(n), np.empty(points), np.empty(points)
+    log_survival = np.array([math.log1p(-(j + 0.5) / n) for j in range(n)])
+    for unit in range(units):
+        cut = tails[unit, 0]
+        for j in range(n):
+            excess[j] = tails[unit, j + 1] - cut
+        quartile = excess[int(n / 4 + 0.5) - 1]
+        k, sigma = -math.inf, 0.0
+        if quartile > 1e-13 * cut:
+            # Zhang and Stephens (2009): the posterior mean of the generalised Pareto's -k / sigma.
+            peak = -math.inf
+            for j in range(points):
+                slopes[j] = 1 / excess[n - 1] + (1 - math.sqrt(points / (j + 0.5))) / (3 * quartile)
+                k = _mean_log1p(-slopes[j], excess)
+                heights[j] = n * (math.log(-slopes[j] / k) - k - 1)
+                peak = max(peak, heights[j])
+            slope = mass = 0.0
+            for j in range(points):
+                weight = math.exp(heights[j] - peak)
+                slope += weight * slopes[j]
+                mass += weight
+            k = _mean_log1p(-slope / mass, excess)
+            sigma = -k * mass / slope
+            k = (n * k + 5) / (n + 10)
+        above, below = float(draws - n), body[unit]
+        for j in range(n):
+            ratio = tails[unit, j + 1]
+            weight = (
+                min(cut + sigma * math.expm1(-k * log_survival[j]) / k, tails[unit, n]) if sigma else ratio
+            )
+            above += weight / ratio
+            below += weight
+        elpd[unit], shape[unit] = math.log(above / below), k
+    return elpd, shape
+
+
+def leave_out(ratios: Floats) -> tuple[Floats, Floats]:
+    """Log predictive density and Pareto k, from 1 / likelihood (units x draws), which is overwritten.
+
+    k is -inf for a unit whose ratios hardly vary, and so have no tail.
+    """
+    draws = ratios.shape[1]
+    tail = math.ceil(min(draws / 5, 3 * math.sqrt(draws)))
+    ratios.partition(draws - tail - 1, axis=1)
+    return _smooth(np.sort(ratios[:, -tail - 1 :], axis=1), ratios[:, :-tail].sum(axis=1), draws)

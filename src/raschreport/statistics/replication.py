@@ -1,0 +1,116 @@
+"""One pass over the posterior draws that collects every statistic of observed and replicated responses."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from raschreport.kernels import Bools, Floats, Ints
+from raschreport.models.scores import distinct
+from raschreport.parallel import seeded
+from raschreport.statistics import tallies
+from raschreport.statistics.conditional import Sample
+from raschreport.statistics.scale import Scale
+from raschreport.statistics.simulation import draw_scores, draw_traits
+from raschreport.statistics.wle import curves
+
+type Residuals = Literal["conditional", "theta"]
+
+# A residual correlation needs this many people with both items.
+FEWEST_FOR_CORRELATION = 10
+_MOST_BINS = 6
+_DRAWS_PER_JOB = 25
+
+
+class Replication:
+    """`found` maps a statistic's name to its values: draws x (observed, replicated) x items or pairs."""
+
+    def __init__(self, scale: Scale, residuals: Residuals, seed: int) -> None:
+        self.scale, self.residuals = scale, residuals
+        given = scale.conditional
+        self.categories = int(given.top.max()) + 1
+        self.bins = given.bins(int(np.clip(given.size[given.informative].sum() // 30, 2, _MOST_BINS)))
+        self.with_rest = np.where(given.mask.sum(axis=1) > 1, given.total, -1)
+        if residuals == "theta":
+            self._list_people()
+        else:
+            self._arrange(given.mask, given.informative, given.size)
+        self.pairs = np.nonzero(np.triu(self.usable, 1))
+        checked = scale.fit.checked
+        jobs = np.array_split(checked, -(-len(checked) // _DRAWS_PER_JOB))
+        parts = seeded(self._run, jobs, seed, 1, scale.number)
+        self.found = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+    def _arrange(self, mask: Bools, included: Bools, size: Ints) -> None:
+        """Set which groups have residuals, and count the people behind each item and pair."""
+        first, number = distinct(mask)
+        self.masks, self.mask_of = mask[first].astype(float), np.where(included, number, -1)
+        self.size = np.where(included, size, 0)
+        self.people = self.masks.T * np.bincount(number, self.size) @ self.masks
+        self.usable = self.people >= FEWEST_FOR_CORRELATION
+
+    def _list_people(self) -> None:
+        """With residuals at drawn trait values, every person is a group of one."""
+        scores = self.scale.scores
+        order = np.argsort(self.scale.fit.likelihood.group_of, kind="stable")
+        rows = scores.values[np.repeat(order, scores.count[order])]
+        self.persons: Sample = rows, np.ones(len(rows), dtype=np.int64), np.arange(len(rows))
+        self._arrange(rows >= 0, (rows >= 0).any(axis=1), self.persons[1])
+
+    def _run(self, draws: Ints, rng: np.random.Generator) -> dict[str, Floats]:
+        given = self.scale.conditional
+        found: dict[str, list] = defaultdict(list)
+
+        def tables(level: Ints) -> Callable[[Floats, Sample], list[Floats]]:
+            levels = max(int(level.max()) + 1, 1)
+            observed = tallies.cross_table(*given.observed, level, levels, self.categories)
+            return lambda probabilities, sample: [
+                observed,
+                tallies.cross_table(*sample, level, levels, self.categories),
+                tallies.expected_table(probabilities, given.size, level, levels),
+            ]
+
+        by_total, by_bin = tables(self.with_rest), tables(self.bins)
+        for draw in draws:
+            probabilities, replicated = given.replicate(self.scale.thresholds[draw], rng)
+            found["gamma"].append([tallies.gamma(table) for table in by_total(probabilities, replicated)])
+            found["binned"].append(by_bin(probabilities, replicated))
+            samples = given.observed, replicated
+            if self.residuals == "theta":
+                probabilities, samples = self._at_drawn_traits(draw, rng)
+            mean, variance, scaling = tallies.expectations(probabilities)
+            sums = [tallies.residual_sums(*s, mean, scaling, self.mask_of, self.masks) for s in samples]
+            found["squares"].append([s[:, 0].diagonal(axis1=1, axis2=2).copy() for s in sums])
+            found["variance"].append(self.size @ variance)
+            found["correlations"].append([tallies.correlations(s, self.people, self.usable) for s in sums])
+        return self._reduce({name: np.array(values) for name, values in found.items()})
+
+    def _at_drawn_traits(self, draw: int, rng: np.random.Generator) -> tuple[Floats, tuple[Sample, Sample]]:
+        scale, fit = self.scale, self.scale.fit
+        weights = fit.likelihood.posterior(fit.draws[draw], fit.likelihood.arrays(fit.grid))[1][scale.part]
+        nodes = fit.grid[scale.part].nodes() * scale.sd[draw] - scale.origin[draw]
+        traits = draw_traits(np.ascontiguousarray(weights), nodes, fit.likelihood.size, rng)
+        probabilities = curves(traits, scale.thresholds[draw], scale.scores.top)[0]
+        rows, ones, each = self.persons
+        replicated = draw_scores(probabilities, each, rows >= 0, rng), ones, each
+        counted = np.ascontiguousarray((probabilities * (rows >= 0).T).transpose(2, 0, 1))
+        return counted, (self.persons, replicated)
+
+    def _reduce(self, found: dict[str, Floats]) -> dict[str, Floats]:
+        people = self.people.diagonal()
+        squares, correlations, binned = found["squares"], found["correlations"], found["binned"]
+        values, vectors = np.linalg.eigh(correlations[:, 0, 1])
+        q3 = correlations[:, :, 0][:, :, *self.pairs]
+        return {
+            "infit": squares[:, :, 0] / np.where(people > 0, found["variance"], np.nan)[:, None],
+            "outfit": squares[:, :, 1] / np.where(people > 0, people, np.nan),
+            # With a third row, the expectation given the totals.
+            "gamma": found["gamma"],
+            "bin_sums": binned @ np.arange(self.categories),
+            # People per item and score, minus the expectation. Those outside the bins add nothing.
+            "surplus": (binned[:, :2] - binned[:, 2:]).sum(axis=2),
+            "q3": q3.astype(np.float32),
+            "eigenvalue": np.stack([values[:, -1], np.linalg.eigvalsh(correlations[:, 1, 1])[:, -1]], axis=1),
+            "loadings": vectors[:, :, -1] * np.sqrt(values[:, -1:]),
+        }

@@ -1,0 +1,75 @@
+"""Summaries of draws and replicates. Draws always run along the first axis."""
+
+import numpy as np
+
+from raschreport.kernels import Floats
+
+LEVEL = 0.95
+ALPHA = 0.05
+
+
+def hdi(draws: Floats) -> tuple[Floats, Floats]:
+    """The shortest single interval that holds 95% of the draws."""
+    ordered = np.sort(draws, axis=0)
+    inside = int(LEVEL * len(ordered))
+    start = np.argmin(ordered[inside:] - ordered[: len(ordered) - inside], axis=0)[None]
+    return np.take_along_axis(ordered, start, 0)[0], np.take_along_axis(ordered, start + inside, 0)[0]
+
+
+def describe(draws: Floats) -> dict[str, Floats]:
+    lower, upper = hdi(draws)
+    return {"estimate": draws.mean(axis=0), "sd": draws.std(axis=0, ddof=1), "lower": lower, "upper": upper}
+
+
+def band(replicates: Floats) -> dict[str, Floats]:
+    """The central 95% of replicates."""
+    lower, upper = np.quantile(replicates, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+    return {"lower": lower, "upper": upper}
+
+
+def weighted_moments(values: Floats, weights: np.ndarray) -> tuple[float, float]:
+    """Mean and SD of values that occur `weights` times each; NaN where there are too few."""
+    total = weights.sum()
+    mean = values @ weights / total if total else np.nan
+    return float(mean), float(np.sqrt((values - mean) ** 2 @ weights / (total - 1)) if total > 1 else np.nan)
+
+
+def ppp(observed: Floats, replicated: Floats) -> Floats:
+    """P(observed > replicated), paired by draw, ties counted half."""
+    tied = np.isclose(observed, replicated, rtol=0, atol=1e-9)
+    share = np.where(tied, 0.5, observed > replicated).mean(axis=0)
+    return np.where(np.isnan(observed + replicated).any(axis=0), np.nan, share)
+
+
+def max_t(observed: Floats, replicated: Floats, two_sided: bool) -> Floats:
+    """Single-step max-T p-values (Westfall and Young, 1993) of one observed value per column.
+
+    Columns that are undefined, or that do not vary, get NaN and stay out of the family.
+    """
+    centre, spread = replicated.mean(axis=0), replicated.std(axis=0)
+    tested = np.isfinite(observed) & (spread > 1e-9)
+    p = np.full(observed.shape, np.nan)
+    if tested.any():
+        fold = np.abs if two_sided else np.positive
+        largest = np.sort(fold((replicated[:, tested] - centre[tested]) / spread[tested]).max(axis=1))
+        reached = len(largest) - np.searchsorted(
+            largest, fold((observed - centre)[tested] / spread[tested]) - 1e-9
+        )
+        p[tested] = (1 + reached) / (1 + len(largest))
+    return p
+
+
+def compare(
+    observed: Floats, replicated: Floats, two_sided: bool, adjusted: tuple[Floats, Floats] | None = None
+) -> dict[str, np.ndarray]:
+    """The columns of a posterior predictive check. `p_adj` comes from the adjusted pair, if there is one."""
+    tested, reference = adjusted or (observed, replicated)
+    p_adj = max_t(tested.mean(axis=0), reference, two_sided)
+    return {
+        "observed": observed.mean(axis=0, dtype=float),
+        "expected": replicated.mean(axis=0, dtype=float),
+        **band(replicated),
+        "ppp": ppp(observed, replicated),
+        "p_adj": p_adj,
+        "flag": p_adj < ALPHA,
+    }
