@@ -37,7 +37,10 @@ _COLUMNS = {
 
 
 class Analysis:
-    def __init__(self, responses: Responses, settings: Settings, progress: Progress) -> None:
+    def __init__(
+        self, responses: Responses, settings: Settings, progress: Progress, models: Iterable[str] = SCALES
+    ) -> None:
+        """`models` are fitted as far as they apply to the data."""
         self.responses, self.settings, self.progress = responses, settings, progress
         self.columns = tuple(item.column for item in responses.items)
         self.patterns = Patterns.of(responses.values)
@@ -48,7 +51,7 @@ class Analysis:
             "hurdle": all(len(self.scores[name].top) > 1 for name in SCALES["hurdle"]),
             "rsm": settings.rating_scale and self.scores["pcm"].top.max() > 1,
         }
-        self.models = {name: self._model(name) for name in SCALES if applies[name]}
+        self.models = {name: self._model(name) for name in models if applies[name]}
         self.fits: Lazy[Fit] = Lazy(self.models, self._fit)
         self.reported = [name for name in self.models if name != "rsm"]
         self.scales: Lazy[Scale] = Lazy([s for model in self.reported for s in SCALES[model]], self._scale)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 _NAMES = {
-    "scale": {"pcm": "Partial credit", "presence": "Presence", "severity": "Severity"},
-    "model": {"pcm": "Partial credit model", "hurdle": "Hurdle model"},
+    "scale": {"rasch": "Rasch", "pcm": "Partial credit", "presence": "Presence", "severity": "Severity"},
+    "model": {"rasch": "Rasch model", "pcm": "Partial credit model", "hurdle": "Hurdle model"},
 }
 
 

@@ -17,6 +17,9 @@ from raschreport.models.likelihood import Grid
 from raschreport.models.model import SCALES, Model
 from raschreport.parallel import cores, one_blas_thread
 
+# With fewer groups x nodes, a gradient takes less time than passing the GIL between threads does.
+_LEAST_WORK_TO_SHARE = 3000
+
 
 @dataclass(frozen=True)
 class Run:
@@ -93,13 +96,14 @@ def _sample(
         # Chains start half as wide again as the approximation, which gives R-hat something to detect.
         make_initial_point_fn=lambda seed: np.random.default_rng(seed).normal(0, 1.5, size),
     )
+    work = len(model.likelihood.size) * len(grid[-1].nodes())
     seed = np.random.SeedSequence([run.seed, list(SCALES).index(model.name), number])
     sampler = nutpie.sample(
         compiled,
         draws=run.draws,
         tune=run.warm_up,
         chains=run.chains,
-        cores=min(cores(), run.chains),
+        cores=min(cores(), run.chains) if work > _LEAST_WORK_TO_SHARE else 1,
         seed=int(seed.generate_state(1)[0]),
         target_accept=run.target_accept,
         save_warmup=False,

@@ -1,0 +1,295 @@
+"""`RaschReport`, the front that calls the stages in order and remembers their results."""
+
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import pandas as pd
+
+from raschreport import render, responses, sections
+from raschreport.analysis import Analysis
+from raschreport.document.blocks import Block, Document, Figure, Section, Table, figures_in, walk, with_text
+from raschreport.document.notebook import View
+from raschreport.errors import DataError
+from raschreport.history import History
+from raschreport.lazy import Lazy
+from raschreport.models.fit import Fit
+from raschreport.models.scores import Patterns
+from raschreport.progress import Progress
+from raschreport.responses.phrases import counted, listed
+from raschreport.settings import Settings
+from raschreport.statistics import persons
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+    from raschreport.traits import PartialCredit
+
+type Location = str | PathLike[str]
+type Data = pd.DataFrame | Location
+
+_CODING = ("items", "id", "groups", "missing", "lowest", "reverse", "categories", "labels")
+_MAIN_FIGURES = ("pcm_targeting", "infit")
+
+
+class RaschReport:
+    """A Bayesian Rasch analysis of questionnaire data, and the document that reports it.
+
+    The input is read and checked at once. Fits and statistics run when first needed, once.
+
+    Parameters
+    ----------
+    data
+        A DataFrame or a file, with one row per person.
+    items
+        The item columns, or a pattern such as "q*".
+    id, groups
+        The identifier column; the column or columns to test for differential item functioning.
+    missing, lowest, reverse
+        Codes that mean no answer; the scale's lowest code; items to reverse.
+    categories, labels
+        The response labels in order; item name to wording.
+    title, authors, style, template
+        The document's front matter, its style, and your own Quarto template.
+    draws, chains, seed
+        Draws per chain, the number of chains, and the seed of everything random.
+    priors
+        Any of `threshold_sd` (3), `trait_sd` (3) and `lkj_eta` (2).
+    residuals
+        "conditional" on the total score, or at drawn person locations ("theta").
+    rating_scale
+        Whether to add the rating scale model to the comparison.
+    progress
+        Whether to show progress bars.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        items: str | Sequence[Hashable] | None = None,
+        *,
+        id: Hashable = None,
+        groups: Hashable | Sequence[Hashable] = None,
+        missing: Any = None,
+        lowest: int | None = None,
+        reverse: Hashable | Sequence[Hashable] = None,
+        categories: Any = None,
+        labels: Mapping[Any, str] | None = None,
+        title: str | None = None,
+        authors: str | Sequence[str] | None = None,
+        style: Literal["journal", "apa"] = "journal",
+        template: Location | None = None,
+        draws: int = Settings.draws,
+        chains: int = Settings.chains,
+        seed: int = Settings.seed,
+        priors: Mapping[str, float] | None = None,
+        residuals: Literal["conditional", "theta"] = "conditional",
+        rating_scale: bool = False,
+        progress: bool = True,
+    ) -> None:
+        coding = dict(
+            zip(_CODING, (items, id, groups, missing, lowest, reverse, categories, labels), strict=True)
+        )
+        front = {"title": title, "authors": authors, "style": style}
+        sampling = {"draws": draws, "chains": chains, "seed": seed, "priors": priors}
+        settings = Settings.checked(**front, **sampling, residuals=residuals, rating_scale=rating_scale)
+        prepared = responses.prepare(data, **coding)
+        # The script that repeats the analysis names the items, and so needs no word of the identifier.
+        recorded = (
+            coding | {"id": None} | ({"items": [i.column for i in prepared.items]} if items is None else {})
+        )
+        self._begin(
+            Analysis(prepared, settings, Progress(progress)), History.of("RaschReport", recorded), template
+        )
+
+    @classmethod
+    def from_long(
+        cls,
+        data: Data,
+        *,
+        person: Hashable,
+        item: Hashable,
+        response: Hashable,
+        template: Location | None = None,
+        progress: bool = True,
+        **options: Any,
+    ) -> Self:
+        """From data with one row per response. The other arguments are the constructor's."""
+        coding = {"person": person, "item": item, "response": response}
+        coding |= {name: options.pop(name) for name in _CODING if name in options}
+        settings = Settings.checked(**options)
+        analysis = Analysis(responses.prepare_long(data, **coding), settings, Progress(progress))
+        return cls.__new__(cls)._begin(analysis, History.of("RaschReport.from_long", coding), template)
+
+    @classmethod
+    def load(cls, path: Location, *, template: Location | None = None, progress: bool = True) -> Self:
+        """Open a file written by `save`. Nothing is refitted."""
+        from raschreport import saving
+
+        analysis, history, texts = saving.load(Path(path).expanduser(), Progress(progress))
+        return cls.__new__(cls)._begin(analysis, history, template, texts)
+
+    def _begin(
+        self, analysis: Analysis, history: History, template: Location | None, texts: Mapping[str, str] = {}
+    ) -> Self:
+        self._analysis, self._history, self._texts = analysis, history, dict(texts)
+        self._template = None if template is None else Path(template).expanduser().absolute()
+        self._images = render.Images()
+        self._written: Document | None = None
+        for caution in analysis.responses.cautions:
+            warnings.warn(caution, stacklevel=3)
+        return self
+
+    @property
+    def fits(self) -> Mapping[str, Fit]:
+        """The fitted models, each with `.model` (PyMC) and `.trace` (ArviZ)."""
+        return self._analysis.fits
+
+    @property
+    def tables(self) -> Mapping[str, pd.DataFrame]:
+        """Unrounded results by name. Each look-up gives a copy, so editing it changes nothing here."""
+        analysis = self._analysis
+
+        def table(name: str) -> pd.DataFrame:
+            return self._history.table(analysis) if name == "revisions" else analysis.tables[name].copy()
+
+        return Lazy([*analysis.tables, "revisions"], table, keep=False)
+
+    @property
+    def persons(self) -> pd.DataFrame:
+        """Locations and person fit, one row per input row."""
+        analysis = self._analysis
+        return persons.by_row(analysis.located, analysis.patterns, analysis.responses.index)
+
+    @property
+    def figures(self) -> Mapping[str, "matplotlib.figure.Figure"]:
+        """The document's figures by name. Each look-up draws a new matplotlib figure."""
+        figures = {figure.key: figure for figure in figures_in(self._blocks())}
+        return Lazy(figures, lambda key: figures[key].draw(), keep=False)
+
+    @property
+    def sections(self) -> Mapping[str, View]:
+        """The document's sections by name, for display in a notebook."""
+        found = {block.key: block for block in walk(self._blocks()) if isinstance(block, Section)}
+        return Lazy(found, lambda key: View(self._document(), found[key], images=self._images), keep=False)
+
+    def show(self, key: str, *, caption: bool = True) -> View:
+        """The table and the figure of this name, as the document prints them."""
+        floats = [block for block in walk(self._blocks()) if isinstance(block, Table | Figure)]
+        named = Lazy(dict.fromkeys(b.key for b in floats), lambda name: [b for b in floats if b.key == name])
+        return View(self._document(), named[key], images=self._images, captions=caption)
+
+    def add_text(self, section: str, markdown: str) -> None:
+        """Add your own Markdown to the end of a section."""
+        texts = self._texts | {section: f"{self._texts.get(section, '')}\n\n{markdown}".strip()}
+        with_text(self._document(), texts)  # refuses an unknown section
+        self._texts = texts
+
+    def revise(self, *, drop: Any = None, recode: Any = None, combine: Any = None, split: Any = None) -> Self:
+        """A new report with items dropped, categories merged, items summed, or items split by group.
+
+        For example `drop=["q3"]`, `recode={3: 2}`, `combine=[["q2", "q6"]]`, `split={"q4": "gender"}`.
+        """
+        old, changes = self._analysis, {"drop": drop, "recode": recode, "combine": combine, "split": split}
+        revised, change = responses.revise(old.responses, **changes)
+        analysis = Analysis(revised, old.settings, Progress(old.progress.shown))
+        return self.__new__(type(self))._begin(
+            analysis, self._history.after(old, changes, change), self._template
+        )
+
+    def score(self, data: Data) -> pd.DataFrame:
+        """The columns of `persons` for new people, coded and revised as the report's own data were."""
+        new, known = responses.encode(self._analysis.responses, data), self._analysis.scores["pcm"]
+        beyond = (new.values >= 0) & ((new.values < known.offset) | (new.values > known.offset + known.top))
+        if beyond.any():
+            items = listed(
+                item.name for item, seen in zip(new.items, beyond.any(axis=0), strict=True) if seen
+            )
+            warnings.warn(
+                f"{counted(int(beyond.sum()), 'response')} to {items} used a category that nobody in the report's "
+                "data chose. The nearest calibrated category was scored instead.",
+                stacklevel=2,
+            )
+        patterns = Patterns.of(new.values)
+        return persons.by_row(self._analysis.locate(patterns), patterns, new.index)
+
+    def item_model(self, scale: str = "pcm") -> "PartialCredit":
+        """A scale's items at their estimated thresholds, as a `traits` model on the report's scale.
+
+        Its responses are scores: each item counts from 0 for its lowest used category.
+        """
+        from raschreport.traits import PartialCredit
+
+        found = self._analysis.scales[scale]
+        return PartialCredit(found.scores.by_item(found.estimates.copy()), items=list(found.items))
+
+    def render(self, *paths: Location) -> list[Path]:
+        """Write the document to each path, as .html, .pdf or .docx. Returns the paths."""
+        checked = render.check_outputs(paths, template=self._template)
+        document = self._document(render.file_types(checked))
+        with self._analysis.progress.stage("Drawing and typesetting"):
+            return render.render(document, checked, template=self._template, images=self._images)
+
+    def export(self, folder: Location, *, persons: bool = False) -> Path:
+        """Write an editable Quarto project with every figure and table. `persons` adds a row per person."""
+        render.check_folder(folder, template=self._template)
+        document = self._document(render.EXPORT_FILE_TYPES)
+        tables = {name: table for name, table in self.tables.items() if len(table)}
+        if persons:
+            tables["persons"] = self.persons.reset_index(allow_duplicates=True)
+        files = {"reproduce.py": self._history.script(self._analysis.settings, self._texts)}
+        with self._analysis.progress.stage("Exporting"):
+            return render.export(
+                document, folder, tables=tables, files=files, template=self._template, images=self._images
+            )
+
+    def save(self, path: Location) -> Path:
+        """Write the responses, settings and draws to one netCDF file. It holds person-level data."""
+        from raschreport import saving
+
+        target = Path(path).expanduser()
+        if target.suffix.lower() != ".nc":
+            raise DataError(f"A saved report needs a file name that ends in .nc, not {target.name}.")
+        render.check_writable_file(target)
+        saving.save(target, self._analysis, self._history, self._texts)
+        return target
+
+    def _document(self, file_types: Sequence[str] = ()) -> Document:
+        """With `file_types`, figures are drawn in the background as their sections are finished."""
+        if self._written is None:
+            analysis, history = self._analysis, self._history
+
+            def written(blocks: Sequence[Block]) -> None:
+                if file_types:
+                    self._images.submit(figures_in(blocks), file_types)
+
+            with analysis.progress.stage("Writing the report"):
+                self._written = sections.write(
+                    analysis, lambda: history.table(analysis), history.software, written
+                )
+        return with_text(self._written, self._texts)
+
+    def _blocks(self) -> list[Block]:
+        document = self._document()
+        return [*document.sections, *document.supplement]
+
+    def _overview(self) -> View:
+        document = self._document()
+        figures = [figure for figure in figures_in(document.sections) if figure.key in _MAIN_FIGURES]
+        return View(document, [document.sections[0], *figures], images=self._images)
+
+    def _repr_html_(self) -> str:
+        return self._overview()._repr_html_()
+
+    def _repr_markdown_(self) -> str:
+        return self._overview()._repr_markdown_()
+
+    def __repr__(self) -> str:
+        analysis = self._analysis
+        return (
+            f"RaschReport({counted(int(analysis.patterns.count.sum()), 'person', 'people')}, "
+            f"{counted(len(analysis.columns), 'item')})\n"
+            'Next: .render("report.html"), .tables, .figures, .persons, .sections, .revise(...)'
+        )

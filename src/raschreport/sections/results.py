@@ -1,0 +1,95 @@
+"""What the sections read, and the conventions by which they judge it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from raschreport.analysis import Analysis
+from raschreport.document.blocks import Figure, Text
+from raschreport.figures import plot
+from raschreport.responses.phrases import listed
+from raschreport.sections.wording import SCALE_NAMES, capital, figure, md
+
+# Conventions for describing size. The Methods section states them.
+SLIGHT_INFIT, MARKED_INFIT = 0.1, 0.2
+SLIGHT_Q3, MARKED_Q3 = 0.1, 0.2
+LIKELY = 0.95
+ONE_TRAIT = 0.9
+OFF_TARGET = 1.0
+FOR_GROUPS, FOR_INDIVIDUALS = 0.7, 0.9
+
+# With more items, tables and figures that have a row or panel per item go to the supplement.
+_MOST_IN_MAIN_TEXT = 15
+_MOST_PANELS = 24
+
+
+class Results:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis, self.responses, self.settings = analysis, analysis.responses, analysis.settings
+        self.scales = list(analysis.scales)
+        self.hurdle = "hurdle" in analysis.models
+        self.items = len(self.responses.items)
+        self.people = int(analysis.patterns.count.sum())
+        self.long = self.items > _MOST_IN_MAIN_TEXT
+        self.binary = bool(analysis.scores["pcm"].top.max() == 1)
+        self.names = {item.column: item.name for item in self.responses.items}
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def __call__(self, name: str, scale: str | None = None) -> pd.DataFrame:
+        """A table, or one scale's rows of it, with items by their display names."""
+        if name not in self._tables:
+            table = self.analysis.tables[name]
+            columns = table.columns.intersection(["item", "item_1", "item_2"])
+            self._tables[name] = table.assign(**{c: [self.names.get(v) for v in table[c]] for c in columns})
+        table = self._tables[name]
+        return table if scale is None else table[table["scale"] == scale]
+
+    def row(self, name: str, scale: str, **where: Any) -> Any:
+        rows = self(name, scale).itertuples()
+        return next(row for row in rows if all(getattr(row, key) == value for key, value in where.items()))
+
+    def model(self, name: str = "pcm") -> str:
+        names = {"hurdle": "hurdle model", "rsm": "rating scale model"}
+        return names.get(name, "Rasch model" if self.binary else "partial credit model")
+
+    def on(self, scale: str) -> str:
+        """The start of a sentence about one scale."""
+        return f"On the {SCALE_NAMES[scale]} scale" if self.hurdle else f"Under the {self.model()}"
+
+    def of(self, scale: str) -> str:
+        """The end of a caption."""
+        return f", {SCALE_NAMES[scale]} scale" if self.hurdle else ""
+
+    def label(self, scale: str) -> str:
+        return "Rasch" if self.binary else capital(SCALE_NAMES[scale])
+
+    def by_scale(self, header: Sequence[Text], rows: Sequence[Sequence[Text]], align: str) -> tuple[Any, ...]:
+        """Header, rows and alignment, given rows that start with their scale's key."""
+        if not self.hurdle:
+            return header, [row[1:] for row in rows], align
+        return ["Scale", *header], [[self.label(str(row[0])), *row[1:]] for row in rows], "l" + align
+
+    def drawing(self, name: str, table: Any, *args: Any, **kwargs: Any) -> Callable[[], Any]:
+        if self.binary and isinstance(table, pd.DataFrame):
+            table = table.replace({"scale": {"pcm": "rasch"}, "model": {"pcm": "rasch"}})
+        return partial(plot, name, table, *args, **kwargs)
+
+    def panels(self, key: str, name: str, table: pd.DataFrame, title: str, **rest: Any) -> list[Figure]:
+        """Small multiples, in as many figures of about equal size as the items need."""
+        items = table["item"].unique()
+        pages = -(-len(items) // _MOST_PANELS)
+        figures = []
+        for page in range(pages):
+            own = items[page * len(items) // pages : (page + 1) * len(items) // pages]
+            draw = self.drawing(name, table[table["item"].isin(own)])
+            heading = f"{title} ({listed(own[:1])} to {listed(own[-1:])})" if pages > 1 else title
+            figures.append(Figure(f"{key}_{page + 1}" if page else key, heading, draw, **rest))
+        return figures
+
+
+def span(figures: Sequence[Figure]) -> Text:
+    """A reference to consecutive figures."""
+    first, last = figure(figures[0].key), figure(figures[-1].key)
+    return first if len(figures) == 1 else md("{} and {}" if len(figures) == 2 else "{} to {}", first, last)
