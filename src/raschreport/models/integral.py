@@ -258,4 +258,5 @@ def log_posterior(
         for k in range(z.size):
             by_z[k] += (gradient[j] + by_prior[j]) * basis[j, k]
     value += prior + jacobian
-    return (value, by_z) if math.isfinite(value) else (-math.inf, np.zeros(z.size))
+    # Under fast-math, isfinite is folded to True.
+    return (value, by_z) if abs(value) < math.inf else (-math.inf, np.zeros(z.size))

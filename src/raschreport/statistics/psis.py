@@ -74,6 +74,6 @@ def leave_out(ratios: Floats) -> tuple[Floats, Floats]:
     k is -inf for a unit whose ratios hardly vary, and so have no tail.
     """
     draws = ratios.shape[1]
-    tail = math.ceil(min(draws / 5, 3 * math.sqrt(draws)))
+    tail = int(min(draws / 5, 3 * math.sqrt(draws)))
     ratios.partition(draws - tail - 1, axis=1)
     return _smooth(np.sort(ratios[:, -tail - 1 :], axis=1), ratios[:, :-tail].sum(axis=1), draws)
