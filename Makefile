@@ -1,0 +1,38 @@
+# The first of these that is installed builds .venv, with Python and Quarto. Without one, PYTHON (3.12 or
+# later) makes a plain venv, and raschreport fetches Quarto when it first renders.
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
+PYTHON ?= $(shell command -v python3.13 || command -v python3.12 || command -v python3)
+BIN := .venv/bin
+
+.PHONY: install report test lint benchmark calibration
+
+install: .venv/.installed
+
+$(BIN)/python:
+ifdef CONDA
+	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/.venv" --file environment.yml
+else
+	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 12) and "raschreport needs Python 3.12 or later, or micromamba, mamba or conda.")'
+	"$(PYTHON)" -m venv .venv
+endif
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	touch $@
+
+report: install
+	$(BIN)/raschreport demo --title "The PHQ-9 in NHANES 2017–2018" -o reports/phq9.html -o reports/phq9.pdf
+
+test: install
+	$(BIN)/python -m pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: install
+	$(BIN)/python benchmarks/speed.py
+
+calibration: install
+	$(BIN)/python benchmarks/calibration.py
