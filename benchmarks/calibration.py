@@ -2,7 +2,7 @@
 
     python benchmarks/calibration.py            # runs or resumes the study, then prints its tables
 
-Each data set's result is one line of benchmarks/results/calibration.jsonl, so an interrupted run loses nothing.
+Each data set's result is a line of benchmarks/results/calibration.jsonl, so an interruption loses nothing.
 """
 
 import argparse

@@ -29,7 +29,7 @@ def log_pattern(row, thresholds, trait):
 
 
 def log_marginal(likelihood, x, rows, points=1201):
-    """Each row's log-likelihood on a fine, even grid over ten SDs to either side. `rows` has one array a part."""
+    """Each row's log-likelihood on a fine, even grid over +-10 SDs. `rows` has one array a part."""
     u = np.linspace(-10, 10, points)
     parts = [
         np.array(

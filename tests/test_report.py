@@ -50,7 +50,7 @@ OPTIONS = {
 
 @pytest.fixture(scope="module")
 def frame():
-    """Coded from 1, with a reversed item, 9 for no answer, an empty row and columns that must stay private."""
+    """Coded from 1, with a reversed item, 9 for no answer, an empty row and private columns."""
     data = simulate("hurdle", 300, 7, items=5, missing=0.05)
     frame = pd.DataFrame(data.values + 1, columns=ITEMS, index=np.arange(300)[::-1] * 3)
     frame["q2"] = (5 - frame["q2"]).where(frame["q2"] > 0, 0)
@@ -92,7 +92,7 @@ def test_the_same_seed_gives_the_same_numbers_whatever_is_asked_first(frame, rep
 
 
 def fingerprint(frame, items):
-    """The hurdle and partial credit log-likelihoods, and the expected scores, at thresholds tied to the data."""
+    """Both log-likelihoods, and the expected scores, at thresholds that follow from the data."""
     analysis, found = RaschReport(frame, items=items, progress=False)._analysis, []
     for model in analysis.models.values():
         x = model.likelihood.start()

@@ -25,6 +25,7 @@ SETTINGS = (
     "seed",
     "priors",
     "residuals",
+    "rating_scale",
     "progress",
 )
 
@@ -88,6 +89,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", type=int, metavar="N", help="fixed by default, so that a report is reproducible")
     add("--priors", **many, metavar="NAME=VALUE", help="threshold_sd, trait_sd, lkj_eta")
     add("--residuals", choices=["conditional", "theta"], help="default: conditional")
+    add("--rating-scale", action="store_true", help="add the rating scale model to the comparison")
     add("--progress", action=argparse.BooleanOptionalAction, help="progress bars (default: on)")
     return parser
 
@@ -126,13 +128,13 @@ def _run(given: dict[str, Any]) -> int:
 
     data: Any = source
     if source.suffix.lower() == ".nc":
-        options.pop("progress", None)
+        allowed = {name: options.pop(name) for name in ("template", "progress") if name in options}
         if options or "check" in given:
             raise DataError(
-                f"--{next(iter(options), 'check')} cannot be used with a saved report, which keeps its own "
-                "data and settings."
+                f"--{next(iter(options), 'check').replace('_', '-')} cannot be used with a saved report, "
+                "which keeps its own data and settings."
             )
-        return _write(raschreport.RaschReport.load(source), source, given)
+        return _write(raschreport.RaschReport.load(source, **allowed), source, given)
     if given["file"] == "demo":
         data, options = raschreport.datasets.phq9(), {"items": "q*", "groups": "gender"} | options
     if "check" in given:

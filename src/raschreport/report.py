@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 
 from raschreport import render, responses, sections
@@ -89,7 +90,7 @@ class RaschReport:
         rating_scale: bool = False,
         progress: bool = True,
     ) -> None:
-        coding = dict(
+        coding: dict[str, Any] = dict(
             zip(_CODING, (items, id, groups, missing, lowest, reverse, categories, labels), strict=True)
         )
         front = {"title": title, "authors": authors, "style": style}
@@ -202,17 +203,18 @@ class RaschReport:
     def score(self, data: Data) -> pd.DataFrame:
         """The columns of `persons` for new people, coded and revised as the report's own data were."""
         new, known = responses.encode(self._analysis.responses, data), self._analysis.scores["pcm"]
-        beyond = (new.values >= 0) & ((new.values < known.offset) | (new.values > known.offset + known.top))
+        nearest = np.clip(new.values, known.offset, (known.offset + known.top).astype(np.int8))
+        beyond = (new.values >= 0) & (new.values != nearest)
         if beyond.any():
             items = listed(
                 item.name for item, seen in zip(new.items, beyond.any(axis=0), strict=True) if seen
             )
             warnings.warn(
-                f"{counted(int(beyond.sum()), 'response')} to {items} used a category that nobody in the report's "
-                "data chose. The nearest calibrated category was scored instead.",
+                f"{counted(int(beyond.sum()), 'response')} to {items} used a category that nobody in "
+                "the report's data chose. The nearest calibrated category was scored instead.",
                 stacklevel=2,
             )
-        patterns = Patterns.of(new.values)
+        patterns = Patterns.of(np.where(beyond, nearest, new.values))
         return persons.by_row(self._analysis.locate(patterns), patterns, new.index)
 
     def item_model(self, scale: str = "pcm") -> "PartialCredit":

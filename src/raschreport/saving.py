@@ -76,8 +76,8 @@ def load(path: Path, progress: Progress) -> tuple[Analysis, History, dict[str, s
         raise DataError(damaged)
     if tree.attrs["format_version"] > FORMAT_VERSION:
         raise DataError(
-            f"{path.name} was saved by a newer raschreport, in format {tree.attrs['format_version']}. This version "
-            f"reads format {FORMAT_VERSION}; upgrade raschreport to open it."
+            f"{path.name} was saved by a newer raschreport, in format {tree.attrs['format_version']}. "
+            f"This version reads format {FORMAT_VERSION}; upgrade raschreport to open it."
         )
     if tree.attrs.get("sha256") != _checksum(tree):
         raise DataError(damaged)
@@ -85,11 +85,9 @@ def load(path: Path, progress: Progress) -> tuple[Analysis, History, dict[str, s
     responses = from_dataset(tree.children["responses"].to_dataset())
     analysis = Analysis(responses, Settings.checked(**description["settings"]), progress)
     for name, run in description["fits"].items():
-        arrays = [tree[f"fits/{name}/{key}"].to_numpy() for key in ("chains", *_RECORD)]
-        grid = tuple(Axis(**axis) for axis in run["grid"])
-        analysis.fits.made[name] = Fit(analysis.models[name], grid, *arrays, run["warm_up"], run["runs"])
-    history = {
-        key: tuple(value) if isinstance(value, list) else value
-        for key, value in description["history"].items()
-    }
+        arrays = {key: tree[f"fits/{name}/{key}"].to_numpy() for key in ("chains", *_RECORD)}
+        run["grid"] = tuple(Axis(**axis) for axis in run["grid"])
+        analysis.fits.made[name] = Fit(analysis.models[name], **arrays, **run)
+    history = description["history"]
+    history |= {key: tuple(value) for key, value in history.items() if isinstance(value, list)}
     return analysis, History(**history), description["texts"]

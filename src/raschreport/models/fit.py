@@ -91,6 +91,6 @@ class Fit:
     def __repr__(self) -> str:
         chains, draws, _ = self.chains.shape
         return (
-            f"Fit({self.specification.name!r}, {chains} chains x {draws} draws, {self.specification.priors})\n"
-            "See .model (PyMC) and .trace (ArviZ)."
+            f"Fit({self.specification.name!r}, {chains} chains x {draws} draws)\n"
+            f"{self.specification.priors}\nSee .model (PyMC) and .trace (ArviZ)."
         )

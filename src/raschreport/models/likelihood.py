@@ -56,6 +56,7 @@ class Likelihood:
         rows = self.first[np.minimum(slots, len(self.size) - 1)]
         sizes = np.where(slots < len(self.size), self.size[self.group_of[rows]], 0).astype(float)
         passed = np.concatenate([part.passed for part in parts]).astype(float)
+        self._arrays: tuple[Ints, Floats, Ints, Floats, Ints, Floats, Floats]
         if len(parts) == 1:
             nothing = np.zeros(0, dtype=np.int64), np.zeros((0, 0, 0))
             self._arrays = (parts[0].top, _design(parts[0], rows), *nothing, slots, sizes, passed)

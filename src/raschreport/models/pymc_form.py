@@ -52,6 +52,5 @@ def pymc_model(model: Model, grid: Grid) -> pm.Model:
             pm.Potential("lkj", (priors.lkj_eta - 1) * pt.log1p(-(rho**2)))
             population.append(pt.arctanh(rho))
         x = pt.concatenate([*locations, pt.stack(population)])
-        value, _ = IntegratedLikelihood(model.likelihood.arrays(grid))(x, return_list=True)
-        pm.Potential("responses", value)
+        pm.Potential("responses", IntegratedLikelihood(model.likelihood.arrays(grid)).make_node(x).outputs[0])
     return built

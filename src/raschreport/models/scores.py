@@ -103,7 +103,7 @@ class Scores:
         return replace(self, values=self.values[count > 0], count=count[count > 0])
 
     def on(self, patterns: Patterns) -> "Scores":
-        """Other people on this scale. A value beyond an item's calibrated range counts as its nearest end."""
+        """Other people on this scale. A value beyond an item's range on it counts as its nearest end."""
         values = _cells(self.name, patterns.values[:, self.columns])
         scores = np.where(values == MISSING, MISSING, np.clip(values - self.offset, 0, self.top))
         return replace(self, values=np.ascontiguousarray(scores, dtype=np.int8), count=patterns.count)

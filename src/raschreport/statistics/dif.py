@@ -1,7 +1,7 @@
 """Uniform differential item functioning, from the conditional likelihood, which is free of impact.
 
 Each group gets a shift per item, added to all of the item's thresholds. Shifts are known only up to a
-constant, so each is reported against the other anchor items, and flagged items leave the anchor one at a time.
+constant, so each is reported against the other anchor items, and flagged items leave the anchor in turn.
 """
 
 from dataclasses import dataclass
@@ -63,7 +63,7 @@ def _shifts(scale: Scale, grouping: Grouping) -> tuple[Floats, Floats, Ints]:
             probabilities, log_normaliser = given[g].probabilities(thresholds)
             expected = np.cumsum(np.tensordot(given[g].size, probabilities, 1)[::-1], axis=0)[::-1]
             value = -members[g].passed @ thresholds - given[g].size @ log_normaliser
-            latest[g] = thresholds.tobytes(), value, expected[step, item] - members[g].passed
+            latest[g] = thresholds.tobytes(), float(value), expected[step, item] - members[g].passed
         return latest[g][1:]
 
     def density(x: Floats) -> tuple[float, Floats]:

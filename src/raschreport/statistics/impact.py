@@ -32,7 +32,8 @@ def _group_means(scales: Sequence[Scale], count: Ints, freed: Sequence[Bools]) -
     ]
     basis = np.array([*means, *position[likelihood.thresholds :][:parts], *shifts]).T
     sd = np.repeat([10.0, 1.0, SHIFT_SD], [parts, parts, len(shifts)])
-    mode, grid = np.zeros(len(sd)), fit.grid
+    mode: Floats = np.zeros(len(sd))
+    grid = fit.grid
 
     def density(z: Floats) -> tuple[float, Floats]:
         value, gradient = integral.log_likelihood(centre + basis @ z, data)

@@ -39,9 +39,8 @@ def eap(scales: Sequence[Scale], parts: Sequence[Scores]) -> Floats:
                 total[j] += mean, variance + mean**2
         return total
 
-    mean, square = np.moveaxis(sum(threaded(sums, np.array_split(fit.checked, _JOBS))), 1, 0) / len(
-        fit.checked
-    )
+    average = np.sum(threaded(sums, np.array_split(fit.checked, _JOBS)), axis=0) / len(fit.checked)
+    mean, square = average[:, 0], average[:, 1]
     return np.stack([mean, np.sqrt(square - mean**2)], axis=1)[..., likelihood.group_of]
 
 

@@ -25,7 +25,7 @@ _UNITS = 6000
 
 @dataclass(frozen=True)
 class Loo:
-    """Log predictive densities and Pareto k of each pattern's responses (patterns x items) and of the whole."""
+    """Log predictive densities and Pareto k of each response (patterns x items) and each whole pattern."""
 
     response: Floats
     response_k: Floats
@@ -83,7 +83,9 @@ def loo(fit: Fit, patterns: Patterns) -> Loo:
     parts = fit.likelihood.parts
     width = patterns.values.shape[1]
     # A group of one person has a unit per item, and a large group one per category.
-    per_group = min(len(patterns.count) / len(fit.likelihood.size) * width, fit.likelihood.thresholds + width)
+    per_group: float = min(
+        len(patterns.count) / len(fit.likelihood.size) * width, fit.likelihood.thresholds + width
+    )
     likelihood = Likelihood(parts, int(np.clip(_UNITS / per_group, 1, -(-len(fit.likelihood.size) // 2))))
     data, draws = likelihood.arrays(fit.grid), fit.draws
     order = np.argsort(likelihood.group_of, kind="stable")

@@ -22,7 +22,7 @@ COLUMNS = [
 
 def located(models: Sequence[Sequence[Scale]], patterns: Patterns) -> pd.DataFrame:
     """One row per pattern. The columns of a scale that does not apply are NaN."""
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for scales in models if len(patterns.count) else ():
         parts = [scale.scores.on(patterns) for scale in scales]
         for scale, scores, (mean, sd) in zip(scales, parts, eap(scales, parts), strict=True):

@@ -28,7 +28,7 @@ def _mean_log1p(slope: float, excess: Floats) -> float:
 
 @compiled
 def _smooth(tails: Floats, body: Floats, draws: int) -> tuple[Floats, Floats]:
-    """`tails` holds each unit's cut-off and then its largest ratios, ascending; `body` the sum of the rest."""
+    """`tails` holds each unit's cut-off, then its largest ratios in order; `body` is the rest's sum."""
     units, n = tails.shape[0], tails.shape[1] - 1
     points = 30 + int(math.sqrt(n))
     elpd, shape = np.empty(units), np.empty(units)

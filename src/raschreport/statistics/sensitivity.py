@@ -30,8 +30,8 @@ def sensitivity(scales: Sequence[Scale]) -> pd.DataFrame:
         distances = {}
         for name, term in terms.items():
             weights = [np.exp((power - 1) * (term - term.mean())) for power in _POWERS]
-            spread = [np.broadcast_to(w / w.sum(), values.shape) for w in weights]
-            distances[name] = array_stats.power_scale_sense(values, *spread, *_POWERS, chain_axis=None)
+            lower, upper = [np.broadcast_to(w / w.sum(), values.shape) for w in weights]
+            distances[name] = array_stats.power_scale_sense(values, lower, upper, *_POWERS, chain_axis=None)
         standard = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
         blank = [None] * len(names)
         tables.append(
