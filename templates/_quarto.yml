@@ -16,7 +16,7 @@ crossref:
 
 filters:
   - { at: pre-ast, path: style/tables.lua }
-  - { at: pre-ast, path: style/pages.lua }
+  - { at: pre-ast, path: style/headings.lua }
   - { at: post-quarto, path: style/floats.lua }
   - { at: post-finalize, path: style/last.lua }
 

@@ -78,16 +78,15 @@ local function html(parts, above, below)
   return raw(('<figure id="%s" class="report-float">'):format(attribute(parts.id))) .. inside .. raw("</figure>")
 end
 
-local function typst(parts, above, below, float)
+local function typst(parts, above, below)
   local function raw(text) return pandoc.Inlines({ pandoc.RawInline("typst", text) }) end
   local function lines(list)
     local inlines = pandoc.Inlines({})
     for _, line in ipairs(list) do inlines:extend(raw("#" .. class_of(line) .. "[") .. pandoc.Inlines(line[2]) .. raw("]")) end
     return inlines
   end
-  local opening = ("#report-float(%s, %s, floating: %s, whole: %s)["):format(
-    quoted(parts.id), quoted(parts.label), not parts.is_table and float.attributes.floating ~= "false",
-    not parts.is_table or float.attributes.whole == "true")
+  local opening = ("#report-float(%s, %s, %s)["):format(
+    quoted(parts.id), quoted(parts.label), quoted(parts.is_table and "table" or "figure"))
   return pandoc.Blocks({ pandoc.Plain(raw(opening) .. lines(above) .. raw("][")) })
     .. parts.body
     .. pandoc.Blocks({ pandoc.Plain(raw("][") .. lines(below) .. raw("]")) })
@@ -112,7 +111,7 @@ local function float(node)
   if not (set and NAMES[prefix]) or node.parent_id or node.has_subfloats then return nil end
   local parts = take_apart(node, prefix)
   local above, below = captions(parts)
-  return set(parts, above, below, node)
+  return set(parts, above, below)
 end
 
 local function alert(div)

@@ -50,6 +50,6 @@ end
 -- Long code breaks in few places, so justifying its paragraph would leave holes.
 function Para(para)
   if FORMAT == "typst" and para.content:find_if(function(inline) return inline.t == "Code" and #inline.text > 30 end) then
-    return { pandoc.RawBlock("typst", "#[#set par(justify: false)"), para, pandoc.RawBlock("typst", "]") }
+    return { pandoc.RawBlock("typst", "#ragged["), para, pandoc.RawBlock("typst", "]") }
   end
 end

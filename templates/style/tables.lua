@@ -7,7 +7,8 @@ collectgarbage("setpause", 400)
 local TEXT_WIDTH = 456 -- points
 local GUTTER = 1.1 -- em
 local LONGEST_WORD = 12 -- em; a longer word may be broken
-local KEPT_WHOLE = 16 -- lines; a longer table may run over a page
+local INDENT = 1.2 -- em; more room before words that follow numbers
+local KEPT_WHOLE = 32 -- lines; in Word, a longer table may run over a page
 
 local function ems(text)
   local width = 0
@@ -61,10 +62,11 @@ local function measure(rows, numeric)
     natural[r] = {}
     for c, cell in ipairs(row) do
       local text = text_of(cell)
-      local whole, word = ems(text), 0
+      local indent = not numeric[c] and numeric[c - 1] and INDENT or 0
+      local whole, word = ems(text) + indent, 0
       for piece in text:gmatch("[^ ]+") do word = math.max(word, math.min(ems(piece), LONGEST_WORD)) end
       local unbreakable = numeric[c] and r > 1 and whole <= LONGEST_WORD
-      least[c] = math.max(least[c] or 0, (unbreakable and whole or word) + GUTTER)
+      least[c] = math.max(least[c] or 0, (unbreakable and whole or word + indent) + GUTTER)
       most[c] = math.max(most[c] or 0, whole + GUTTER)
       natural[r][c] = whole
     end
@@ -175,7 +177,7 @@ local function word(rows, numeric, widths, size, lines)
     out.raw("<w:tr><w:trPr><w:cantSplit/>" .. (r == 1 and "<w:tblHeader/>" or "") .. "</w:trPr>")
     for c, cell in ipairs(row) do
       local style = (size < 9 and "Table Small " or "Table ") .. (numeric[c] and "Number" or "Text") .. (kept and " Kept" or "")
-      local inset = not numeric[c] and numeric[c - 1] and '<w:tcMar><w:left w:w="140" w:type="dxa"/></w:tcMar>' or ""
+      local inset = not numeric[c] and numeric[c - 1] and '<w:tcMar><w:left w:w="260" w:type="dxa"/></w:tcMar>' or ""
       out.raw(('<w:tc><w:tcPr><w:tcW w:w="%d" w:type="dxa"/>%s</w:tcPr>'):format(twips[c], inset))
       if numeric[c] and r > 1 and ems(text_of(cell)) <= LONGEST_WORD then
         cell = cell:map(function(inline) return inline.t == "Space" and pandoc.Str("\u{A0}") or inline end)
@@ -199,17 +201,17 @@ end
 -- A table too wide for the page is set in parts, each of which repeats the columns that name the rows.
 local function paged(rows, numeric, set)
   local widths, size, lines = measure(rows, numeric)
-  if widths then return pandoc.Blocks(set(rows, numeric, widths, size, lines)), lines end
+  if widths then return pandoc.Blocks(set(rows, numeric, widths, size, lines)) end
   local stub = (numeric[1] or numeric[2] or #numeric < 4) and 1 or 2
   local middle = (stub + #numeric + 1) // 2
   local function part(first, last)
     local function chosen(values) return pandoc.List(values):filter(function(_, c) return c <= stub or (first <= c and c <= last) end) end
     return paged(rows:map(chosen), chosen(numeric), set)
   end
-  local left, left_lines = part(stub + 1, middle)
-  local right, right_lines = part(middle + 1, #numeric)
+  local left = part(stub + 1, middle)
+  local right = part(middle + 1, #numeric)
   if FORMAT == "docx" then left:insert(pandoc.RawBlock("openxml", "<w:p/>")) end
-  return left .. right, left_lines + right_lines
+  return left .. right
 end
 
 local function is_simple(tbl)
@@ -225,11 +227,10 @@ function Div(div)
   if not (div.identifier:find("^s?tbl%-") and tbl and tbl.t == "Table" and is_simple(tbl)) then return nil end
   local rows = rows_of(tbl)
   local numeric = pandoc.List(tbl.colspecs):map(function(spec) return spec[1] == "AlignRight" end)
-  local block, lines = tbl, 0
+  local block = tbl
   if FORMAT:find("html") then block = html(rows, numeric)
-  elseif FORMAT == "typst" then block, lines = paged(rows, numeric, typst)
+  elseif FORMAT == "typst" then block = paged(rows, numeric, typst)
   elseif FORMAT == "docx" then block = paged(rows, numeric, word) end
   div.content[1] = pandoc.Div(block, { class = "report-grid" })
-  div.attributes["whole"] = tostring(lines <= KEPT_WHOLE)
   return div
 end

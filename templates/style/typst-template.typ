@@ -1,5 +1,7 @@
 // The PDF's design. Pandoc reads this file as a template, so a dollar sign must be doubled.
 
+#import "style/pages.typ": float-gap, paginate
+
 #let muted = luma(85)
 #let ruled(body) = block(width: 100%, stroke: (left: 0.8pt + luma(160)), inset: (left: 7pt, y: 2pt), text(9pt, fill: muted, body))
 #let table-caption(body) = block(sticky: true, below: 7pt, ruled(body))
@@ -12,10 +14,12 @@
 
 #let report-alert(body) = block(width: 100%, fill: rgb("#fdf3e4"), stroke: (left: 2.5pt + rgb("#b85c00")), inset: 9pt, breakable: false, body)
 
+#let ragged(body) = block(width: 100%, spacing: 0.95em, { set par(justify: false); body })
+
 // Only records its arguments: `report-float` sets the table, once it also has the note.
 #let report-table(..arguments) = metadata(arguments)
 
-#let ruled-table(note, size: 9pt, columns: (), align: (), ..cells) = {
+#let ruled-table(note, continued, size: 9pt, columns: (), align: (), ..cells) = {
   let (header, ..rows) = cells.pos().chunks(columns.len())
   set text(size, number-width: "tabular")
   set par(leading: 0.45em)
@@ -31,35 +35,36 @@
     align: (x, y) => side(x) + if y == 0 { bottom } else { top },
     stroke: (x, y) => if y == 0 { (top: 0.8pt, bottom: 0.4pt) },
     inset: (x, y) => (
-      left: if side(x) == left and side(x - 1) == right { 0.95em } else if side(x) == left { 0.3em } else { 0em },
+      left: if side(x) == left and side(x - 1) == right { 1.5em } else if side(x) == left { 0.3em } else { 0em },
       right: if side(x) == left { 0em } else { 0.3em },
       y: if y == 0 { 0.55em } else { 0.38em },
     ),
-    table.header([], ..header),
+    table.header(table.cell(align: top + left, inset: 0pt, continued), ..header),
     ..rows.enumerate().map(((y, row)) => (tied(y), ..row).filter(cell => cell != none)).flatten(),
     table.hline(stroke: 0.8pt),
-    table.cell(colspan: columns.len() + int(rows.len() == 0), inset: (x: 0pt, top: 6pt, bottom: 0pt), note),
+    table.cell(colspan: columns.len() + int(rows.len() == 0), align: left, inset: (x: 0pt, top: 6pt, bottom: 0pt), note),
   )
 }
 
-// A figure floats to the foot of its page or the head of a later one, so it never precedes its mention.
-#let report-float(id, name, floating: false, whole: true, above, body, below) = {
+// `paginate` takes the `whole` form of all but a table that is taller than a page.
+#let report-float(id, name, kind, above, body, below) = {
   let recorded = body.fields().at("children", default: (body,)).filter(part => part.func() == metadata)
-  let content = block(width: 100%, breakable: not whole, above: 16pt, below: 16pt, {
+  let continued = context if query(label(id)).any(mark => mark.location().page() < here().page()) {
+    place(dy: -13pt, box(width: 20em, text(9pt, fill: muted)[*#name* (continued)]))
+  }
+  let form(breakable) = block(width: 100%, breakable: breakable, spacing: float-gap, {
     set align(left)
     set par(justify: false, leading: 0.5em)
     block(sticky: true, height: 0pt, spacing: 0pt)[#metadata(name)#label(id)]
     above
     if recorded == () { block(spacing: 0pt, body) + below }
     for (n, part) in recorded.enumerate() {
-      block(spacing: 0pt, ruled-table(if n == recorded.len() - 1 { below } else { v(4pt) }, ..part.value))
+      let note = if n == recorded.len() - 1 { below } else { v(4pt) }
+      block(spacing: 0pt, ruled-table(note, if breakable { continued }, ..part.value))
     }
   })
-  if not floating { return content }
-  context {
-    let deferred = query(label(id)).any(mark => mark.location().page() > here().page())
-    place(if deferred { top } else { bottom }, float: true, clearance: 16pt, content)
-  }
+  // Where `paginate` does not reach, a table must be free to break.
+  [#metadata((float: kind, whole: form(false)))#form(kind == "table")]
 }
 
 #let words(it) = if it.has("text") { it.text } else if it.has("children") { it.children.map(words).join() } else { " " }
@@ -89,14 +94,16 @@
     it
   }
 
-  align(center, block(below: 2em, {
-    set par(justify: false)
-    if title != none { block(text(1.65em, weight: "bold", title)) }
-    if subtitle != none { block(text(1.25em, subtitle)) }
-    if authors.len() > 0 { block(above: 1.3em, authors.join(", ")) }
-    if date != none { block(date) }
-  }))
-  if abstract != none { pad(x: 2em, abstract) }
-  if contents { outline(depth: 2) }
-  body
+  let front = block(width: 100%, {
+    align(center, block(below: 2em, {
+      set par(justify: false)
+      if title != none { block(text(1.65em, weight: "bold", title)) }
+      if subtitle != none { block(text(1.25em, subtitle)) }
+      if authors.len() > 0 { block(above: 1.3em, authors.join(", ")) }
+      if date != none { block(date) }
+    }))
+    if abstract != none { pad(x: 2em, abstract) }
+    if contents { outline(depth: 2) }
+  })
+  paginate(front + parbreak() + body)
 }

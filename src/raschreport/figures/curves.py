@@ -1,5 +1,7 @@
 """Curves along the trait, one small panel for each item."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -32,8 +34,14 @@ def _sparse(curve: np.ndarray) -> np.ndarray:
 
 
 def _score_ranges(values: np.ndarray, panel: np.ndarray) -> list[ticks.Limits]:
-    """From 0 to each panel's top score, which is the last column."""
-    return [ticks.limits(values[panel == index, 1:], [0, 1]) for index in range(panel.max() + 1)]
+    """Each panel's own range, since an item's whole scale would hide the departures that matter."""
+    ranges = []
+    for index in range(panel.max() + 1):
+        low, high = ticks.limits(values[panel == index, 1:], pad=0)
+        # To multiples of a fifth or a half, so that the ends of the axis can be read.
+        parts = 5 if high - low <= 0.8 else 2
+        ranges.append(ticks.limits([math.floor(low * parts) / parts, math.ceil(high * parts) / parts]))
+    return ranges
 
 
 def _name_peaks(page: Page, panel: Panel, values: np.ndarray, code: np.ndarray) -> None:
@@ -97,10 +105,10 @@ def characteristic_curves(table: pd.DataFrame, *, ylabel: str = "Mean item score
 
     Each bin's `observed` is a black dot, or an orange diamond if it lies outside the band.
 
-    Columns: item, location, observed, expected, lower, upper, top (the item's highest score).
+    Columns: item, location, observed, expected, lower, upper.
     """
     item, names = tables.positions(table, "item")
-    values, order = _along(table, "observed", "expected", "lower", "upper", "top")
+    values, order = _along(table, "observed", "expected", "lower", "upper")
     item = item[order]
     outside = (values[:, 1] < values[:, 3] - 1e-9) | (values[:, 1] > values[:, 4] + 1e-9)
     small = 0.075 if len(names) <= 9 else 0.065
@@ -113,7 +121,7 @@ def characteristic_curves(table: pd.DataFrame, *, ylabel: str = "Mean item score
     )
     page, panels = grid(key, names, ticks.limits(values[:, 0]), _score_ranges(values, item), ylabel)
     for index, panel in enumerate(panels):
-        location, observed, expected, lower, upper, _ = values[item == index].T
+        location, observed, expected, lower, upper = values[item == index].T
         out = outside[item == index]
         marks.band(panel, "replicated", location, lower, upper, marks.BAND)
         marks.line(panel, "expected", location, expected, curve | ({"marker": "_"} if len(out) == 1 else {}))
@@ -128,11 +136,11 @@ def group_curves(table: pd.DataFrame, *, ylabel: str = "Mean item score") -> Fig
 
     Markers joined by a solid line are `observed`; the thin dashed line of the same colour is `expected`.
 
-    Columns: panel, group, location, observed, expected, top (the highest score).
+    Columns: panel, group, location, observed, expected.
     """
     place, titles = tables.positions(table, "panel")
     group, groups = tables.positions(table, "group")
-    values, order = _along(table, "observed", "expected", "top")
+    values, order = _along(table, "observed", "expected")
     place, group = place[order], group[order]
     solid = {"lw": 0.9, "ms": 3.6 if len(groups) <= 4 else 3, "mew": 0, "zorder": 3}
     thin = {"lw": 0.6, "ls": (0, (3, 2))}
@@ -146,7 +154,7 @@ def group_curves(table: pd.DataFrame, *, ylabel: str = "Mean item score") -> Fig
     page, panels = grid(key, titles, x, _score_ranges(values, place), ylabel)
     for index, panel in enumerate(panels):
         for member in np.unique(group[place == index]):
-            location, observed, expected, _ = values[(place == index) & (group == member)].T
+            location, observed, expected = values[(place == index) & (group == member)].T
             style = marks.series(member)
             marks.line(panel, "expected", location, expected, thin | {"color": style["color"]})
             marks.line(panel, "observed", location, observed, solid | style)

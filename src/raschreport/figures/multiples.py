@@ -12,6 +12,9 @@ from raschreport.figures.page import MARGIN, X_AXIS, Y_LABEL, Box, Key, Page, y_
 from raschreport.figures.theme import MAX_HEIGHT, MAX_WIDTH
 
 _MOST_PANELS = 48
+# Two figures of this height share a page with their captions.
+_HALF_PAGE = 3.95
+_HEIGHTS = (0.7, 1.4)
 _GAP = 0.14
 _TITLE = 0.24
 _TICK = 0.035
@@ -37,7 +40,7 @@ def _columns(count: int) -> int:
         raise ValueError(f"A figure holds at most {_MOST_PANELS} panels, not {count}. Split the table.")
     if count == 4:
         return 2
-    return min(count, 3) if count <= 9 else 4 if count <= 24 else 6
+    return min(count, 3) if count <= 9 else 4 if count <= 12 else 5 if count <= 20 else 6
 
 
 def page_width(count: int) -> float:
@@ -55,9 +58,11 @@ def grid(
     """Titled panels that share the trait's axis. Each has its own vertical range."""
     columns = _columns(len(titles))
     rows = math.ceil(len(titles) / columns)
-    room = (MAX_HEIGHT - key.height - X_AXIS + _TICK) / rows - _TITLE - _TICK
-    height = min(room, {1: 2.0, 2: 1.5, 3: 1.3}.get(columns, 1.0) if rows > 1 else 1.7)
-    y_ticks = [ticks.up(span, height, whole=span[1] > 2) for span in y]
+    wanted, room = (
+        (total - key.height - X_AXIS + _TICK) / rows - _TITLE - _TICK for total in (_HALF_PAGE, MAX_HEIGHT)
+    )
+    height = min(room, float(np.clip(wanted, *_HEIGHTS)))
+    y_ticks = [ticks.up(span, height, whole=span[1] - span[0] > 2.2) for span in y]
     left = y_axis(*y_ticks)
     shared = len(set(y)) == 1
     gap = _GAP if shared else left - Y_LABEL + 0.06

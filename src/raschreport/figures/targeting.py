@@ -13,9 +13,10 @@ from raschreport.figures.page import X_AXIS, Box, Entry, Key, Page, unlabelled, 
 from raschreport.figures.rows import Rows
 from raschreport.figures.theme import COLOURS, MAX_HEIGHT, theme
 
-_PEOPLE, _THRESHOLDS, _GAP = 0.95, 0.7, 0.13
+_PEOPLE, _THRESHOLDS, _GAP = 0.8, 0.5, 0.13
 _ABOVE = _PEOPLE + _THRESHOLDS + 2 * _GAP + 0.03
-_PITCH = (0.13, 0.36)
+# With one threshold an item, a row needs a single lane.
+_PITCH, _ONE_LANE = (0.13, 0.28), (0.13, 0.17)
 _MOST_BLOCKS = 3
 
 _MEAN = marks.INTERVAL | {"ls": (0, (4, 2)), "zorder": 3}
@@ -116,7 +117,7 @@ def targeting(
         key,
         items.names,
         "Location (logits)",
-        pitch=_PITCH,
+        pitch=_PITCH if items.rank.any() else _ONE_LANE,
         most_blocks=_MOST_BLOCKS,
         label_share=0.26,
         wanted=notes,
