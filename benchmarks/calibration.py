@@ -23,6 +23,7 @@ from raschreport.responses import prepare
 from raschreport.settings import Settings
 from raschreport.statistics import checks, dif
 from raschreport.statistics.replication import Replication
+from raschreport.statistics.summaries import ALPHA
 
 RESULTS = Path(__file__).parent / "results" / "calibration.jsonl"
 SCALES = {"pcm": "pcm", "presence": "hurdle", "severity": "hurdle"}
@@ -79,10 +80,12 @@ def planted_fault(analysis, data, name, fault, seed):
         found = Replication(scale, residuals, seed)
         if fault == "flat":
             row = checks.infit(found).query("item == @data.faulty[0]").iloc[0]
+            too_high = row["excess"] > 0
         else:
             row = checks.q3(found).query("item_1 == @data.faulty[0] and item_2 == @data.faulty[1]").iloc[0]
-        result[residuals] = bool(row["flag"] and row["observed"] > row["expected"])
-        result[f"{residuals}_ppp"] = float(row["ppp"])
+            too_high = row["observed"] > row["expected"]
+        result[residuals] = bool(row["flag"] and too_high)
+        result[f"{residuals}, singly"] = bool(row["p_single"] < ALPHA and too_high)
     return result
 
 

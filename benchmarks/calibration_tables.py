@@ -3,6 +3,7 @@
 import pandas as pd
 
 FAMILIES = ["infit", "restscore", "q3", "dimensionality", "dif"]
+RULES = ["conditional", "theta", "conditional, singly", "theta, singly"]
 
 
 def percent(values):
@@ -34,15 +35,14 @@ def tables(results):
             "largest in Monte Carlo errors": (gaps.mean() / gaps.sem()).abs().max(axis=1).round(1),
         }
     )
-    faults["conditional"], faults["theta"] = faults["conditional"].eq(False), faults["theta"].eq(False)
-    faults["theta, ppp alone"] = faults["theta_ppp"] <= 0.975
+    faults[RULES] = faults[RULES].eq(False)
     biased = rows[rows["fault"] == "dif"].assign(**{"any other item": lambda t: t["others"] > 0})
     sections = {
         "False flags, % of data sets": summary(true, "scale", FAMILIES),
         "By design": summary(true, ["scale", "n", "missing"], FAMILIES),
         "Coverage, %": summary(true, "scale", ["thresholds", "correlation", "impact"]),
         "Characteristic curves": summary(true, "scale", ["outside"]).join(departure),
-        "Missed, %": summary(faults, ["fault", "scale"], ["conditional", "theta", "theta, ppp alone"]),
+        "Missed, %": summary(faults, ["fault", "scale"], RULES),
         "DIF flagged, %": summary(biased, "scale", ["found", "any other item"]),
     }
     return "\n\n".join(markdown(title, table) for title, table in sections.items())

@@ -27,7 +27,8 @@ def test_max_t_equals_sidak_for_independent_normals(two_sided):
     replicated = np.random.default_rng(0).normal([0, 5, 9, 1], [1, 2, 0.1, 0], (100_000, 4))
     z = np.array([2.2, -1.5, 40])
     tail = 2 * norm.sf(np.abs(z)) if two_sided else norm.sf(z)
-    p = max_t(np.array([2.2, 2, 13, 1]), replicated, two_sided)
+    single, p = max_t(np.array([2.2, 2, 13, 1]), replicated, two_sided)
+    assert single[:3] == pytest.approx(tail, abs=0.005)
     assert p[:3] == pytest.approx(1 - (1 - tail) ** 3, abs=0.005)
     assert p[2] > 0
     assert np.isnan(p[3])

@@ -29,7 +29,7 @@ def _adjusted(values: Floats, surplus: Floats) -> tuple[Floats, Floats]:
 
 def _item_table(found: Replication, **columns: object) -> pd.DataFrame:
     table = found.scale.table(item=found.scale.items, **columns)
-    return table if len(table) >= FEWEST_ITEMS else table.assign(p_adj=np.nan, flag=False)
+    return table if len(table) >= FEWEST_ITEMS else table.assign(p_single=np.nan, p_adj=np.nan, flag=False)
 
 
 def _excess(observed: Floats, replicated: Floats) -> Floats:
@@ -72,7 +72,7 @@ def q3(found: Replication) -> pd.DataFrame:
     rows = np.flatnonzero(found.usable[first, second])
     table = table.join(pd.DataFrame(compare(values[:, 0], values[:, 1], False), index=rows))
     if len(items) < FEWEST_ITEMS:
-        table["p_adj"] = np.nan
+        table[["p_single", "p_adj"]] = np.nan
     return table.assign(flag=table["flag"].eq(True) & table["p_adj"].notna())
 
 
@@ -81,7 +81,8 @@ def dimensionality(found: Replication) -> pd.DataFrame:
     values = found.found["eigenvalue"]
     if len(found.scale.items) < FEWEST_ITEMS or not len(found.pairs[0]):
         values = np.full_like(values, np.nan)
-    return found.scale.table(**compare(values[:, :1], values[:, 1:], False)).rename(columns={"p_adj": "p"})
+    table = found.scale.table(**compare(values[:, :1], values[:, 1:], False))
+    return table.drop(columns="p_single").rename(columns={"p_adj": "p"})
 
 
 def loadings(found: Replication) -> pd.DataFrame:

@@ -41,35 +41,35 @@ def ppp(observed: Floats, replicated: Floats) -> Floats:
     return np.where(np.isnan(observed + replicated).any(axis=0), np.nan, share)
 
 
-def max_t(observed: Floats, replicated: Floats, two_sided: bool) -> Floats:
-    """Single-step max-T p-values (Westfall and Young, 1993) of one observed value per column.
+def max_t(observed: Floats, replicated: Floats, two_sided: bool) -> tuple[Floats, Floats]:
+    """P-values of one observed value per column: singly, and by single-step max-T (Westfall and Young, 1993).
 
     Columns that are undefined, or that do not vary, get NaN and stay out of the family.
     """
     centre, spread = replicated.mean(axis=0), replicated.std(axis=0)
     tested = np.isfinite(observed) & (spread > 1e-9)
-    p = np.full(observed.shape, np.nan)
+    reached = np.full((2, len(observed)), np.nan)
     if tested.any():
         fold = np.abs if two_sided else np.positive
-        largest = np.sort(fold((replicated[:, tested] - centre[tested]) / spread[tested]).max(axis=1))
-        reached = len(largest) - np.searchsorted(
-            largest, fold((observed - centre)[tested] / spread[tested]) - 1e-9
-        )
-        p[tested] = (1 + reached) / (1 + len(largest))
-    return p
+        null = fold((replicated[:, tested] - centre[tested]) / spread[tested])
+        seen = fold((observed - centre)[tested] / spread[tested]) - 1e-9
+        reached[:, tested] = [(t >= seen).sum(axis=0) for t in (null, null.max(axis=1, keepdims=True))]
+    single, adjusted = (1 + reached) / (1 + len(replicated))
+    return single, adjusted
 
 
 def compare(
     observed: Floats, replicated: Floats, two_sided: bool, adjusted: tuple[Floats, Floats] | None = None
 ) -> dict[str, np.ndarray]:
-    """The columns of a posterior predictive check. `p_adj` comes from the adjusted pair, if there is one."""
+    """The columns of a posterior predictive check. Its p-values come from the adjusted pair, if any."""
     tested, reference = adjusted or (observed, replicated)
-    p_adj = max_t(tested.mean(axis=0), reference, two_sided)
+    p_single, p_adj = max_t(tested.mean(axis=0), reference, two_sided)
     return {
         "observed": observed.mean(axis=0, dtype=float),
         "expected": replicated.mean(axis=0, dtype=float),
         **band(replicated),
         "ppp": ppp(observed, replicated),
+        "p_single": p_single,
         "p_adj": p_adj,
         "flag": p_adj < ALPHA,
     }
