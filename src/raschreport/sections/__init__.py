@@ -6,8 +6,9 @@ from dataclasses import replace
 import pandas as pd
 
 from raschreport.analysis import Analysis
-from raschreport.document.blocks import Block, Document, Section
+from raschreport.document.blocks import Block, Document, Paragraph, Section, walk
 from raschreport.sections import (
+    advice,
     comparison,
     data,
     dependence,
@@ -34,15 +35,20 @@ _SECTIONS = (
     invariance.section,
     persons.section,
     comparison.section,
+    advice.section,
 )
 
 
-def _without_findings[B: Block](blocks: Sequence[B]) -> list[B]:
-    return [
-        replace(block, blocks=_without_findings(block.blocks)) if isinstance(block, Section) else block
-        for block in blocks
-        if not isinstance(block, Finding)
-    ]
+def _without_findings(section: Section) -> Section:
+    kept = (block for block in section.blocks if not isinstance(block, Finding))
+    return replace(section, blocks=[_without_findings(b) if isinstance(b, Section) else b for b in kept])
+
+
+def _withheld(section: Section) -> Section:
+    if not any(isinstance(block, Finding) for block in walk(section.blocks)):
+        return section
+    notice = Paragraph("Sampling did not converge, so these results are not interpreted.")
+    return replace(section, blocks=[notice, *_without_findings(section).blocks])
 
 
 def write(
@@ -59,9 +65,9 @@ def write(
         written(sections[-1:])
     history = rounds()
     sections.insert(0, summary.section(r, len(history) - 1))
-    extra = supplement.blocks(r, history, sampled_with)
+    extra = supplement.sections(r, history, sampled_with)
     written(extra)
-    if not r("convergence")["converged"].all():
-        sections, extra = _without_findings(sections), _without_findings(extra)
+    if supplement.unconverged(r):
+        sections, extra = list(map(_withheld, sections)), list(map(_withheld, extra))
     settings = analysis.settings
     return Document(settings.title, settings.authors, settings.style, sections, extra)

@@ -3,36 +3,46 @@
 import numpy as np
 
 from raschreport.document.blocks import Block, Bullets, Figure, Section, Table, Text, md
-from raschreport.responses.phrases import agree, counted
+from raschreport.responses.coding import Column, Derived
+from raschreport.responses.phrases import agree
+from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
 from raschreport.sections.results import Results
 from raschreport.statistics.summaries import weighted_moments
 
 
-def extremes(r: Results) -> tuple[int, int]:
-    """People who chose the lowest, and the highest, possible category of every item that they answered."""
+def _people(r: Results, count: int) -> str:
+    return f"{w.people(count)} ({n.percent(count / r.people, 1)})" if count else "nobody"
+
+
+def _extremes(r: Results) -> str:
     values, count = r.analysis.patterns.values, r.analysis.patterns.count
     top = np.array([item.top for item in r.responses.items])
-    return int(count[(values <= 0).all(axis=1)].sum()), int(
-        count[((values == top) | (values < 0)).all(axis=1)].sum()
-    )
+    floor, ceiling = (int(count[((values == end) | (values < 0)).all(axis=1)].sum()) for end in (0, top))
+    score = "the lowest possible score" + " on the items answered" * (not r.complete)
+    if not floor and not ceiling:
+        return f"Nobody is at the floor ({score}) or at the ceiling."
+    return f"The floor ({score}) holds {_people(r, floor)}, and the ceiling holds {_people(r, ceiling)}."
 
 
-def _people(r: Results, count: int) -> str:
-    return f"{counted(count, 'person', 'people')} ({w.percent(count / r.people, 1)})" if count else "nobody"
+def _is_split(coding: Column | Derived | None) -> bool:
+    return isinstance(coding, Derived) and bool(coding.within or any(map(_is_split, coding.parts)))
 
 
-def _completeness(r: Results) -> str:
-    values, count = r.analysis.patterns.values, r.analysis.patterns.count
-    gaps = (values < 0).sum(axis=1)
-    if not gaps.any():
+def _completeness(r: Results) -> Text:
+    if r.complete:
         return "Everyone answered every item."
-    missing = int(gaps @ count)
-    return (
-        f"Of their {r.people * r.items:,} possible responses, {missing:,} "
-        f"({w.percent(missing / (r.people * r.items), 1)}) {agree(missing, 'was', 'were')} missing, and "
-        f"{_people(r, int(count[gaps == 0].sum()))} answered every item. All responses that were given "
-        "were used, and none was imputed."
+    gaps, count = (r.analysis.patterns.values < 0).sum(axis=1), r.analysis.patterns.count
+    missing, complete = int(gaps @ count), int(count[gaps == 0].sum())
+    return w.say(
+        f"Of the {r.people * r.items:,} possible responses, {w.spelled(missing)} "
+        f"({n.percent(missing / (r.people * r.items), 1)}) {agree(missing, 'is', 'are')} missing, and "
+        + (f"{_people(r, complete)} answered every item." if complete else "nobody has a complete set."),
+        w.only(
+            any(_is_split(item.coding) for item in r.responses.items),
+            "Each part of a split item counts as missing outside its own group.",
+        ),
+        "People with missing responses were kept, and nothing was imputed.",
     )
 
 
@@ -45,9 +55,9 @@ def _sum_scores(r: Results) -> Text | None:
     mean, sd = weighted_moments(values[complete].sum(axis=1) + float(lowest), count[complete])
     highest = lowest + sum(item.top for item in r.responses.items)
     return md(
-        "{} sum of the codes, which can run from {} to {}, had a mean of {} (*SD* = {}).",
-        "The" if complete.all() else "Among those with no missing response, the",
-        *(w.whole(lowest), w.whole(highest), w.number(mean), w.number(sd)),
+        "{} sum of the codes, which can run from {} to {}, has a mean of {} (*SD* = {}).",
+        "The" if r.complete else "Among those who answered every item, the",
+        *(n.whole(lowest), n.whole(highest), n.number(mean), n.number(sd)),
     )
 
 
@@ -55,19 +65,23 @@ def _item_table(r: Results) -> Table:
     worded = any(item.wording for item in r.responses.items)
     rows = []
     for item, (_, own) in zip(r.responses.items, r("responses").groupby("item", sort=False), strict=True):
-        n = own["n"].sum()
+        count = own["n"].sum()
         mean, sd = weighted_moments(own["code"].to_numpy(float), own["n"].to_numpy())
-        shares = w.percent(1 - n / r.people, 1), w.percent(own["share"].iloc[0], 1)
-        rows.append([item.name, *[item.wording] * worded, f"{n:,}", *shares, w.number(mean), w.number(sd)])
+        shares = n.percent(1 - count / r.people, 1), n.percent(own["share"].iloc[0], 1)
+        rows.append(
+            [item.name, *[item.wording] * worded, n.whole(count), *shares, *map(n.number, (mean, sd))]
+        )
     return Table(
         "items",
-        "Items and their response codes",
+        "Items and their responses",
         ["Item", *["Wording"] * worded, md("*n*"), "Missing", "Lowest", md("*M*"), md("*SD*")],
         rows,
         "l" * (1 + worded) + "rrrrr",
         w.say(
-            md("*n* = people who answered the item; Lowest = share of them in the lowest category;"),
-            md("*M* and *SD* are of the codes."),
+            md(
+                "*n* = people who answered the item; Lowest = share of them in the lowest category; *M* and "
+                "*SD* = mean and standard deviation of the codes."
+            ),
             w.only(
                 any(item.reversed for item in r.responses.items), "Reversed items are shown after reversal."
             ),
@@ -78,29 +92,24 @@ def _item_table(r: Results) -> Table:
 
 def section(r: Results) -> Section:
     responses = r("responses")
-    floor, ceiling = extremes(r)
     lowest = responses.loc[responses["code"] == r.responses.lowest, "n"].sum() / responses["n"].sum()
+    size = f"{w.people(r.people)} and {w.count(r.items, 'item')}"
     blocks: list[Block] = [
         w.paragraph(
-            md(
-                "The analysis covers {} and {} ({}).",
-                *(counted(r.people, "person", "people"), counted(r.items, "item"), w.table("items")),
-            ),
+            md("The analysis covers {} ({}).", size, w.table("items")),
             _completeness(r),
             _sum_scores(r),
             md(
                 "The lowest category holds {} of the responses ({}).",
-                w.percent(lowest),
+                n.percent(lowest) if lowest else "none",
                 w.figure("responses"),
             ),
-            f"{w.capital(_people(r, floor))} had the lowest possible score on the items that they answered (the "
-            f"floor), and {_people(r, ceiling)} the highest (the ceiling).",
+            _extremes(r),
+            w.only(not r.responses.notes, "No response was recoded, and no row or item was left out."),
         )
     ]
     if r.responses.notes:
         blocks += [w.paragraph("The data were prepared as follows."), Bullets(r.responses.notes)]
-    else:
-        blocks.append(w.paragraph("No response was recoded, and no row or item was left out."))
     distribution = Figure(
         "responses",
         "Distribution of the responses to each item",

@@ -4,56 +4,62 @@ import numpy as np
 import pandas as pd
 
 from raschreport.document.blocks import Block, Figure, Section, Text, md
-from raschreport.responses.phrases import agree, listed
-from raschreport.sections import advice, calibration
+from raschreport.sections import calibration, rules, targeting
+from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
-from raschreport.sections.results import ONE_TRAIT, Results
+from raschreport.sections.results import Results
 
 _MOST_POINTS = 2000
 
 
+def _scale(r: Results, scale: str) -> list[Block]:
+    tables, curves = calibration.tables(r, scale), calibration.curves(r, scale)
+    figure = targeting.figure(r, scale)
+    guide = w.paragraph(
+        md(
+            "{} gives the item parameters{}, and {} sets them against the people.",
+            w.table(tables[0].key),
+            md(" ({} has each threshold's interval)", w.table(tables[1].key)) if len(tables) > 1 else "",
+            w.figure(figure.key),
+        ),
+        md("The category probabilities are drawn in {}.", w.span(curves)) if curves else None,
+        calibration.unused(r, scale),
+    )
+    order = [] if calibration.ordered(r, scale).empty else [calibration.order_finding(r, scale)]
+    return [guide, targeting.finding(r, scale), *order, *tables, figure, *curves]
+
+
 def pcm_section(r: Results) -> Section:
-    blocks = calibration.blocks(r, "pcm")
-    if step := advice.merge_categories(r):
-        blocks.insert(3, w.finding(step.sentence))
-    return Section("pcm", w.capital(r.model()), blocks)
+    return Section("pcm", w.capital(r.model()), _scale(r, "pcm"))
 
 
 def why_no_hurdle(r: Results) -> str:
     if r.binary:
-        return (
-            "every item has two categories in use, so a response cannot be divided into presence and severity"
-        )
+        return "every item has only two categories in use"
     if len(r.analysis.scores["presence"].top) < 2:
-        return "fewer than two items have responses in the lowest category, so presence cannot be measured"
-    return "fewer than two items have two or more categories in use above the lowest, so severity cannot be measured"
+        return "fewer than two items have responses in the lowest category"
+    return "fewer than two items have several categories in use above the lowest"
 
 
 def one_trait_or_two(r: Results) -> tuple[str, str]:
-    """A phrase for the summary, and a sentence."""
-    row, bound = r.row("population", "hurdle"), w.bounded(ONE_TRAIT)
-    if round(row.lower, 2) > ONE_TRAIT:
-        return "nearly one trait", f"The interval lies above {bound}, so the two are nearly one trait."
-    if round(row.upper, 2) >= ONE_TRAIT:
-        return (
-            "perhaps one trait",
-            f"The interval reaches {bound}, so these data cannot tell one trait from two.",
-        )
-    kind = "related but distinct traits" if row.lower > 0 else "distinct traits"
-    return kind, (
-        f"The interval lies below {bound}, so they behave as {kind}: a single score merges how many items a "
-        "person endorses with how strongly."
-    )
+    """What the correlation's interval does, and what follows from that."""
+    row, bound = r.row("population", "hurdle"), n.bounded(rules.ONE_TRAIT)
+    lower, upper = round(row.lower, 2), round(row.upper, 2)
+    if upper - lower > rules.VAGUE:
+        return "is very wide", "these data say little about how they are related"
+    if lower > rules.ONE_TRAIT:
+        return f"lies above {bound}", "they are nearly one trait"
+    if upper >= rules.ONE_TRAIT:
+        return f"reaches {bound}", "these data cannot tell one trait from two"
+    if lower > 0:
+        return f"lies between zero and {bound}", "they behave as related but distinct traits"
+    return "lies below zero" if upper < 0 else "includes zero", "they behave as distinct traits"
 
 
 def _left_out(r: Results, scale: str, reason: str) -> Text | None:
-    absent = [
-        item.name for j, item in enumerate(r.responses.items) if j not in r.analysis.scores[scale].columns
-    ]
-    subject = f"{agree(len(absent), 'Item', 'Items')} {listed(absent)}"
-    return w.only(
-        absent, f"{subject} had {reason} and {agree(len(absent), 'is', 'are')} not on the {scale} scale."
-    )
+    columns = r.analysis.scores[scale].columns
+    absent = [item.name for j, item in enumerate(r.responses.items) if j not in columns]
+    return w.only(absent, f"The {scale} scale leaves out {w.items(absent)}, which had {reason}.")
 
 
 def _correlation_figure(r: Results) -> Figure:
@@ -72,30 +78,30 @@ def _correlation_figure(r: Results) -> Figure:
         "Presence and severity",
         r.drawing("correlation", draws, persons, lower=row.lower, upper=row.upper),
         "A histogram of the posterior correlation, beside a scatter plot of severity against presence.",
-        "Left: posterior of the correlation, with its 95% interval as a bar. Right: EAP locations; larger circles "
-        "hold more people. Each location borrows from the other part, so the points overstate the correlation.",
+        "Left: posterior of the correlation, with its 95% interval as a bar. Right: EAP locations; larger "
+        "circles hold more people. Each location borrows from the other part, so the points tend to "
+        "overstate the correlation.",
     )
 
 
 def hurdle_section(r: Results) -> Section:
     if not r.hurdle:
-        return Section(
-            "hurdle", "Hurdle model", [w.paragraph(f"The hurdle model was not fitted: {why_no_hurdle(r)}.")]
-        )
-    row = r.row("population", "hurdle")
-    blocks: list[Block] = [
-        w.paragraph(
-            md(
-                "Presence and severity correlate at {} ({}).",
-                w.estimate(row, w.bounded),
-                w.figure("correlation"),
-            ),
-            _left_out(r, "presence", "no response in the lowest category"),
-            _left_out(r, "severity", "only one category in use above the lowest"),
+        text = f"The hurdle model was not fitted, because {why_no_hurdle(r)}."
+        return Section("hurdle", "Hurdle model", [w.paragraph(text)])
+    guide = w.paragraph(
+        md(
+            "The hurdle model asks whether presence and severity reflect one trait or two ({}).",
+            w.figure("correlation"),
         ),
-        w.finding(one_trait_or_two(r)[1]),
+        _left_out(r, "presence", "no response in the lowest category"),
+        _left_out(r, "severity", "only one category in use above the lowest"),
+    )
+    interval, conclusion = one_trait_or_two(r)
+    correlation = n.estimate(r.row("population", "hurdle"), n.bounded)
+    blocks: list[Block] = [
+        guide,
+        w.finding(f"The two correlate at {correlation}. The interval {interval}, so {conclusion}."),
         _correlation_figure(r),
-        Section("presence", "Presence", calibration.blocks(r, "presence")),
-        Section("severity", "Severity", calibration.blocks(r, "severity")),
+        *(Section(scale, r.label(scale), _scale(r, scale)) for scale in r.scales[1:]),
     ]
     return Section("hurdle", "Hurdle model", blocks)

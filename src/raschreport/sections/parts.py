@@ -1,84 +1,114 @@
 """The section that compares presence with severity."""
 
 import numpy as np
-import pandas as pd
 
 from raschreport.document.blocks import Section, Table, Text, md
-from raschreport.sections import flags
+from raschreport.sections import dependence, flags, item_fit, rules
+from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
-from raschreport.sections.models import why_no_hurdle
 from raschreport.sections.results import Results
 
 _TITLE = "Presence and severity compared"
-_PLACES = {
-    (True, False): "in presence alone",
-    (False, True): "in severity alone",
-    (True, True): "in both parts",
-    (False, False): "in neither part",
-}
+_PARTS = ("presence", "severity")
+# A part with less than this share of the other's informative people has noticeably less power.
+_THINNER = 0.75
 
 
-def _traced(noun: str, found: dict[str, pd.Series]) -> Text | None:
-    """Where the things flagged on the partial credit scale are flagged again, and what is flagged anew."""
-    presence, severity, whole = (set(found[scale]) for scale in ("presence", "severity", "pcm"))
-    places: dict[str, list[str]] = {place: [] for place in _PLACES.values()}
-    for name in found["pcm"]:
-        places[_PLACES[name in presence, name in severity]].append(name)
-    clauses = [f"{place} for {w.some(names, 4)}" for place, names in places.items() if names]
-    new = [name for name in dict.fromkeys([*found["presence"], *found["severity"]]) if name not in whole]
-    if not clauses and not new:
-        return None
-    return w.say(
-        w.only(
-            clauses, f"The {noun} found on the partial credit scale is flagged again {'; '.join(clauses)}."
+def _named(names: list[str]) -> str:
+    return f" ({w.some(names)})" if 0 < len(names) <= 4 else ""
+
+
+def _again(whole: list[str], part: list[str], name: str, verb: bool = False) -> str:
+    """How many of `whole` are flagged in a part."""
+    again = [found for found in whole if found in part]
+    everything = len(again) == len(whole)
+    amount = ("both" if len(whole) == 2 else "all") if everything else w.spelled(len(again))
+    return (
+        f"{amount}{f' {w.be(len(again))} also flagged' * verb} for {name}{_named(again) * (not everything)}"
+    )
+
+
+def _traced(noun: str, found: dict[str, list[str]]) -> Text:
+    """Which of the things flagged on the partial credit scale are flagged in each part, and which are new."""
+    whole = found["pcm"]
+    shared = {part: len(set(whole) & set(found[part])) for part in _PARTS}
+    where = [part for part in _PARTS if shared[part]]
+    if len(whole) == 1:
+        places = f"also flagged for {w.some(where)}" if where else "flagged in neither part"
+        old = f"The one {noun} flagged on the partial credit scale, {whole[0]}, is {places}."
+    else:
+        most, least = sorted(_PARTS, key=lambda part: -shared[part])
+        places = f"{_again(whole, found[most], most, True)} and {_again(whole, found[least], least)}"
+        places = places if where else "none is flagged in either part"
+        old = f"Of the {w.count(len(whole), noun)} flagged on the partial credit scale, {places}."
+    new = list(dict.fromkeys(name for part in _PARTS for name in found[part] if name not in whole))
+    anew = f"The parts flag {w.count(len(new), noun)}{_named(new)} that the partial credit scale does not."
+    return w.say(w.only(whole, old), w.only(new, anew))
+
+
+def _finding(r: Results) -> w.Finding:
+    items = {scale: list(map(w.item, flags.misfitting(r, scale)["item"])) for scale in r.scales}
+    pairs = {scale: list(flags.dependent(r, scale)["label"]) for scale in r.scales}
+    untested = [
+        part
+        for part in _PARTS
+        if rules.NOT_TESTED in (item_fit.verdict(r, part).word, dependence.verdict(r, part).word)
+    ]
+    return w.finding(
+        _traced("item", items),
+        _traced("pair", pairs),
+        w.only(not any([*items.values(), *pairs.values()]), "No item or pair is flagged on any scale."),
+        w.only(untested, f"Not every check could be made for {w.some(untested, last='or')}."),
+    )
+
+
+def _table(r: Results) -> Table:
+    rows = []
+    for scale in r.scales:
+        scores = r.analysis.scores[scale]
+        error = np.sqrt(np.average(r.analysis.located[f"{scale}_sd"] ** 2, weights=scores.count))
+        people = int(scores.count[scores.mask.any(axis=1)].sum())
+        counts = int(scores.frequencies.sum()), people, r.informative(scale)
+        flagged = [
+            n.NOT_AVAILABLE if verdict(r, scale).word == rules.NOT_TESTED else n.whole(len(found(r, scale)))
+            for verdict, found in (
+                (item_fit.verdict, flags.misfitting),
+                (dependence.verdict, flags.dependent),
+            )
+        ]
+        rows.append([r.label(scale), *map(n.whole, counts), *flagged, n.number(error)])
+    return Table(
+        "parts",
+        "What each scale rests on, and what it flags",
+        ["Scale", "Responses", "People", "Informative", "Items flagged", "Pairs flagged", "Error"],
+        rows,
+        "lrrrrrr",
+        md(
+            "People = those with a response on the scale; Informative = those with two or more, and a total "
+            "that is not extreme; Error = root mean square of all people's posterior *SD*s, in logits."
         ),
-        w.only(new, f"Only the hurdle model's parts show {noun} in {w.some(new, 4)}."),
     )
 
 
 def section(r: Results) -> Section:
     if not r.hurdle:
-        return Section("parts", _TITLE, [w.paragraph(f"There are no parts to compare: {why_no_hurdle(r)}.")])
-    rows, cells, residuals = [], {}, {}
-    for scale in r.scales:
-        scores, given = r.analysis.scores[scale], r.analysis.scales[scale].conditional
-        cells[scale], residuals[scale] = (
-            int(scores.frequencies.sum()),
-            int(given.size[given.informative].sum()),
-        )
-        error = np.sqrt(np.average(r.analysis.located[f"{scale}_sd"] ** 2, weights=scores.count))
-        counts = cells[scale], scores.count[scores.mask.any(axis=1)].sum(), residuals[scale]
-        counts += len(flags.misfitting(r, scale)), len(flags.dependent(r, scale))
-        rows.append([r.label(scale), *(f"{count:,}" for count in counts), w.number(error)])
-    table = Table(
-        "parts",
-        "What each scale rests on, and what it flags",
-        ["Scale", "Responses", "People", "With residuals", "Items flagged", "Pairs flagged", "Error"],
-        rows,
-        "lrrrrrr",
-        md(
-            "People = those with a response on the scale; With residuals = those whose total leaves their pattern "
-            "open; Error = root mean square of all people's posterior *SD*s, in logits."
-        ),
-    )
-    thinner = min(("presence", "severity"), key=lambda scale: residuals[scale])
-    other = "presence" if thinner == "severity" else "severity"
+        text = "There are no parts to compare, because the hurdle model was not fitted."
+        return Section("parts", _TITLE, [w.paragraph(text)])
+    cells = {scale: int(r.analysis.scores[scale].frequencies.sum()) for scale in r.scales}
+    people = {part: r.informative(part) for part in _PARTS}
+    thinner, other = sorted(_PARTS, key=r.informative)
     amount = w.paragraph(
         md(
-            "Severity is measured only where a response is above the lowest category, which gives it {} responses, "
-            "{} of all ({}).",
-            *(f"{cells['severity']:,}", w.percent(cells["severity"] / cells["pcm"]), w.table("parts")),
+            "Only responses above the lowest category measure severity, which draws on {} of all responses "
+            "({}).",
+            n.percent(cells["severity"] / cells["pcm"]),
+            w.table("parts"),
         ),
-        f"The number of people whose pattern can test the model is {residuals['presence']:,} for presence and "
-        f"{residuals['severity']:,} for severity.",
+        f"The presence scale has {w.count(people['presence'], 'informative person', 'informative people')}, "
+        f"and the severity scale has {w.spelled(people['severity'])}.",
         w.only(
-            residuals[thinner] < 0.75 * residuals[other],
-            f"Checks of {thinner} therefore rest on less, and fewer flags there need not mean better fit.",
+            people[thinner] < _THINNER * people[other],
+            f"Checks of {thinner} thus rest on fewer people, and fewer flags there need not mean better fit.",
         ),
     )
-    items = _traced("item misfit", {scale: flags.misfitting(r, scale)["item"] for scale in r.scales})
-    pairs = _traced("dependence", {scale: flags.dependent(r, scale)["label"] for scale in r.scales})
-    traced = (
-        w.finding(items, pairs) if items or pairs else w.finding("No item or pair is flagged on any scale.")
-    )
-    return Section("parts", _TITLE, [amount, traced, table])
+    return Section("parts", _TITLE, [amount, _finding(r), _table(r)])

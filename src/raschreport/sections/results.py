@@ -1,28 +1,26 @@
-"""What the sections read, and the conventions by which they judge it."""
+"""The analysis as the sections read it, and its scales and models by name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from raschreport.analysis import Analysis
-from raschreport.document.blocks import Figure, Text
+from raschreport.analysis import MODEL_NAMES, Analysis
+from raschreport.document.blocks import Figure, Text, md
 from raschreport.figures import plot
 from raschreport.responses.phrases import listed
-from raschreport.sections.wording import SCALE_NAMES, capital, figure, md
-
-# Conventions for describing size. The Methods section states them.
-SLIGHT_INFIT, MARKED_INFIT = 0.1, 0.2
-SLIGHT_Q3, MARKED_Q3 = 0.1, 0.2
-LIKELY = 0.95
-ONE_TRAIT = 0.9
-OFF_TARGET = 1.0
-FOR_GROUPS, FOR_INDIVIDUALS = 0.7, 0.9
+from raschreport.sections.wording import SCALE_NAMES, capital, series
 
 # With more items, tables and figures that have a row or panel per item go to the supplement.
 _MOST_IN_MAIN_TEXT = 15
 _MOST_PANELS = 24
+
+type Rows = Sequence[Sequence[Text]]
+
+
+def records(table: pd.DataFrame) -> list[Any]:
+    return list(table.itertuples())
 
 
 class Results:
@@ -33,7 +31,8 @@ class Results:
         self.items = len(self.responses.items)
         self.people = int(analysis.patterns.count.sum())
         self.long = self.items > _MOST_IN_MAIN_TEXT
-        self.binary = bool(analysis.scores["pcm"].top.max() == 1)
+        self.binary = bool(analysis.scores["pcm"].top.max() == 1) and not self.hurdle
+        self.complete = bool((analysis.patterns.values >= 0).all())
         self.names = {item.column: item.name for item in self.responses.items}
         self._tables: dict[str, pd.DataFrame] = {}
 
@@ -47,25 +46,42 @@ class Results:
         return table if scale is None else table[table["scale"] == scale]
 
     def row(self, name: str, scale: str, **where: Any) -> Any:
-        rows = self(name, scale).itertuples()
+        rows = self.rows(name, scale)
         return next(row for row in rows if all(getattr(row, key) == value for key, value in where.items()))
 
+    def rows(self, name: str, scale: str | None = None) -> list[Any]:
+        return records(self(name, scale))
+
+    def informative(self, scale: str) -> int:
+        """The people with two or more responses on the scale, and a total that is not extreme."""
+        given = self.analysis.scales[scale].conditional
+        return int(given.size[given.informative].sum())
+
     def model(self, name: str = "pcm") -> str:
-        names = {"hurdle": "hurdle model", "rsm": "rating scale model"}
-        return names.get(name, "Rasch model" if self.binary else "partial credit model")
+        return "Rasch model" if self.binary else MODEL_NAMES[name]
+
+    def where(self, scale: str) -> str:
+        return f"on the {SCALE_NAMES[scale]} scale" if self.hurdle else f"under the {self.model()}"
 
     def on(self, scale: str) -> str:
         """The start of a sentence about one scale."""
-        return f"On the {SCALE_NAMES[scale]} scale" if self.hurdle else f"Under the {self.model()}"
+        return capital(self.where(scale))
+
+    def each(self, parts: Mapping[str, Text]) -> Text:
+        """`a for the partial credit scale, b for presence and c for severity`."""
+        if not self.hurdle:
+            return parts["pcm"]
+        names = SCALE_NAMES | {"pcm": "the partial credit scale"}
+        return series([md("{} for {}", part, names[scale]) for scale, part in parts.items()])
 
     def of(self, scale: str) -> str:
         """The end of a caption."""
         return f", {SCALE_NAMES[scale]} scale" if self.hurdle else ""
 
     def label(self, scale: str) -> str:
-        return "Rasch" if self.binary else capital(SCALE_NAMES[scale])
+        return "Rasch" if self.binary else capital(SCALE_NAMES.get(scale, scale))
 
-    def by_scale(self, header: Sequence[Text], rows: Sequence[Sequence[Text]], align: str) -> tuple[Any, ...]:
+    def by_scale(self, header: Sequence[Text], rows: Rows, align: str) -> tuple[Sequence[Text], Rows, str]:
         """Header, rows and alignment, given rows that start with their scale's key."""
         if not self.hurdle:
             return header, [row[1:] for row in rows], align
@@ -87,9 +103,3 @@ class Results:
             heading = f"{title} ({listed(own[:1])} to {listed(own[-1:])})" if pages > 1 else title
             figures.append(Figure(f"{key}_{page + 1}" if page else key, heading, draw, **rest))
         return figures
-
-
-def span(figures: Sequence[Figure]) -> Text:
-    """A reference to consecutive figures."""
-    first, last = figure(figures[0].key), figure(figures[-1].key)
-    return first if len(figures) == 1 else md("{} and {}" if len(figures) == 2 else "{} to {}", first, last)

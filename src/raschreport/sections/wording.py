@@ -1,15 +1,15 @@
-"""Numbers and sentences as a journal prints them."""
+"""Sentences and their parts, with grammar that holds for zero, one and many."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from raschreport.document.blocks import Md, Paragraph, Ref, Text, md
+from raschreport.document.blocks import Figure, Md, Paragraph, Ref, Text, md
+from raschreport.responses.phrases import agree
 
-NOT_AVAILABLE = "–"
 SCALE_NAMES = {"pcm": "partial credit", "presence": "presence", "severity": "severity"}
 P_ADJ = Md("*p*~adj~")
+_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 @dataclass(frozen=True)
@@ -17,18 +17,9 @@ class Finding(Paragraph):
     """A paragraph that interprets the results. It is withheld if sampling did not converge."""
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """A line of the summary."""
-
-    requirement: str
-    verdict: str
-    evidence: str
-
-
 def say(*sentences: Text | None) -> Text:
     """The sentences that apply, with spaces between them."""
-    parts = tuple(sentence for sentence in sentences if sentence)
+    parts = tuple(sentence for sentence in sentences if sentence and sentence != Md(""))
     return Md(" ".join(["{}"] * len(parts)), parts)
 
 
@@ -44,6 +35,10 @@ def only(condition: Any, text: Text) -> Text | None:
     return text if condition else None
 
 
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def table(key: str) -> Ref:
     return Ref("table", key)
 
@@ -56,75 +51,70 @@ def section(key: str) -> Ref:
     return Ref("section", key)
 
 
-def series(parts: Sequence[Text]) -> Text:
-    """`a, b and c`, for parts that may be references."""
-    return md(" and ".join(filter(None, [", ".join(["{}"] * (len(parts) - 1)), "{}"])), *parts)
+def span(figures: Sequence[Figure]) -> Text:
+    """A reference to consecutive figures."""
+    first, last = figure(figures[0].key), figure(figures[-1].key)
+    return first if len(figures) == 1 else md("{} and {}" if len(figures) == 2 else "{} to {}", first, last)
 
 
-def some(phrases: Iterable[str], most: int = 6) -> str:
-    """`a, b and c`, or `a, b and 7 others`."""
+def spelled(count: int) -> str:
+    """A count that stands alone: none, nine, 10."""
+    return "none" if not count else _WORDS[count] if count < len(_WORDS) else f"{count:,}"
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    """No item, one item, nine items, 10 items."""
+    return f"{spelled(number) if number else 'no'} {one if number < 2 else many or one + 's'}"
+
+
+def people(number: int) -> str:
+    return count(number, "person", "people") if number else "nobody"
+
+
+def out_of(part: int, total: int, one: str, many: str = "") -> str:
+    """None of the nine items, two of the nine items, all nine items."""
+    if total == 1:
+        return f"the only {one}" if part else f"no {one}"
+    if total == 2 and part != 1:
+        return f"both {many or one + 's'}" if part else f"neither {one}"
+    everything = count(total, one, many)
+    return f"all {everything}" if part == total else f"{spelled(part)} of the {everything}"
+
+
+def be(number: int) -> str:
+    """The verb after `count` or `out_of`."""
+    return agree(max(number, 1), "is", "are")
+
+
+def some(phrases: Iterable[str], most: int = 6, last: str = "and") -> str:
+    """`a, b and c`, or `a, b and seven others`. No phrase is shortened, so that items stay distinct."""
     words = list(phrases)
     if len(words) > most + 1:
-        words = [*words[:most], f"{len(words) - most:,} others"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+        words[most:] = [count(len(words) - most, "other")]
+    return f" {last} ".join([", ".join(words[:-1]), words[-1]] if len(words) > 2 else words)
 
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+def series(parts: Sequence[Text]) -> Text:
+    """`some`, for parts that may hold markup or references."""
+    return md(some(["{}"] * len(parts), len(parts)), *parts)
 
 
-def number(value: float, digits: int = 2) -> str:
-    if not math.isfinite(value):
-        return NOT_AVAILABLE
-    return f"{value:z,.{digits}f}".replace("-", "−")
+def clauses(parts: Sequence[str]) -> str:
+    """`a, and b`, or `a; b; and c`, for parts that may hold lists of their own."""
+    mark = "; " if len(parts) > 2 else ", "
+    return mark.join([*parts[:-1], f"and {parts[-1]}"] if len(parts) > 1 else parts)
 
 
-def bounded(value: float, digits: int = 2) -> str:
-    """A quantity that cannot exceed 1, and so is written with no leading zero."""
-    text = number(value, digits)
-    return text.replace("0.", ".", 1) if text.lstrip("−").startswith("0.") else text
+def item(name: str) -> str:
+    """An item's name in running text. A bare number would read as a result, and words as the sentence's."""
+    if not any(map(str.isalpha, name)):
+        return f"item {name}"
+    return name if len(name.split()) == 1 and any(map(str.isdigit, name)) else f"“{name.strip()}”"
 
 
-def interval(lower: float, upper: float, style: Any = number) -> str:
-    return f"[{style(lower)}, {style(upper)}]" if math.isfinite(lower + upper) else NOT_AVAILABLE
+def items(names: Iterable[str], most: int = 6, last: str = "and") -> str:
+    return some(map(item, names), most, last)
 
 
-def estimate(row: Any, style: Any = number) -> str:
-    """A row's `estimate` followed by its interval."""
-    if not math.isfinite(row.estimate):
-        return NOT_AVAILABLE
-    return f"{style(row.estimate)} {interval(row.lower, row.upper, style)}"
-
-
-def whole(value: float) -> str:
-    return number(value, 0)
-
-
-def probability(value: float) -> str:
-    """A share of draws, which is never printed as certain."""
-    return "< .01" if value < 0.005 else "> .99" if value >= 0.995 else bounded(value)
-
-
-def p_value(value: float) -> str:
-    if value < 0.001:
-        return "< .001"
-    # Rounding must not carry a flagged value up to the cut-off.
-    return "> .999" if value >= 0.9995 else bounded(min(value, 0.049) if value < 0.05 else value, 3)
-
-
-def equals(text: str) -> str:
-    return text if text[0] in "<>" else f"= {text}"
-
-
-def starred(text: str, flag: bool) -> str:
-    return f"{text}*" if flag else text
-
-
-def percent(share: float, digits: int = 0) -> str:
-    """Never 0% or 100% unless exactly so."""
-    unit = 10.0**-digits
-    if 0 < 100 * share < unit:
-        return f"< {number(unit, digits)}%"
-    if 100 - unit < 100 * share < 100:
-        return f"> {number(100 - unit, digits)}%"
-    return f"{number(100 * share, digits)}%"
+def pair(first: str, second: str) -> str:
+    return f"{item(first)}–{item(second)}"
