@@ -6,7 +6,7 @@ local JOINER = "\u{2060}"
 local function unjoined(text)
   return (text:gsub("()" .. JOINER, function(at)
     local before = text:sub(math.max(at - 3, 1), at - 1)
-    return (before == "\u{2007}" or before == "\u{2008}") and JOINER or ""
+    return (before == "\u{2004}" or before == "\u{2007}" or before == "\u{2008}") and JOINER or ""
   end))
 end
 

@@ -3,12 +3,14 @@
 // Typst's own floats land inside long tables and fall sections behind their text. So everything stays in
 // the flow, and only its order is chosen, from measured heights. A float stands where it was written if it
 // fits there. Otherwise text fills the page and the float opens the next. Heights are overestimated, so that
-// a miss costs a little white space and nothing else.
+// a miss costs a little white space and nothing else. The supplement has no text to fill its pages with, and
+// long tables that would throw the estimates off, so it keeps its order and lets its larger tables break.
 
 #let float-gap = 16pt
 #let line-height = 14pt
 // How many headings a float may fall behind. A section counts 2 and a subsection 1.
-#let furthest = 3
+// It may fall further rather than leave much of a page empty.
+#let furthest(room) = if room > 0.3 { 5 } else { 3 }
 
 #let text-area() = {
   let margin(side, axis) = {
@@ -54,6 +56,15 @@
   units
 }
 
+// A displayed equation stays with the paragraph that leads into it.
+#let with-equations(units) = units.fold((), (joined, unit) => {
+  let first = unit.body.fields().at("children", default: (unit.body,)).at(0, default: [])
+  let displayed = first.func() == math.equation and first.at("block", default: false)
+  if not displayed or unit.headings != () or joined == () or joined.last().kind != "text" { return (..joined, unit) }
+  joined.last().body = block(width: 100%, spacing: 1.1em, breakable: false, joined.last().body + parbreak() + unit.body)
+  joined
+})
+
 #let weight(it) = if it.func() != heading { 0 } else {
   if it.at("depth", default: it.at("level", default: 1)) == 1 { 2 } else { 1 }
 }
@@ -70,10 +81,10 @@
     kind: unit.kind,
     height: height,
     long: long,
-    above: if lead != none { 21pt } else if unit.kind == "text" { 11pt } else { float-gap },
+    above: if lead != none { 21pt } else if unit.kind == "text" { 12.5pt } else { float-gap },
     depth: unit.headings.map(weight).sum(default: 0),
-    closes: "references" in labels or "supplement" in labels or height == none or (lead != none and unit.kind != "text"),
-    opens-page: "supplement" in labels,
+    closes: "references" in labels or height == none or (lead != none and unit.kind != "text"),
+    opens-supplement: "supplement" in labels,
     behind: 0,
   )
 }
@@ -117,12 +128,16 @@
   sheet
 }
 
+// The share of a page that is worth filling with a new section. More if the floats already fill the next.
+#let least-filled(sheet) = if sheet.waiting.map(float => float.height).sum() > sheet.height { 0.3 } else { 0.2 }
+
 #let paginate(body) = context {
   let area = text-area()
   let sheet = (placed: (), waiting: (), used: 0pt, below: 0pt, height: area.height)
-  for unit in units-of(body).map(unit => measured(unit, area)) {
+  let units = with-equations(units-of(body)).map(unit => measured(unit, area))
+  let main = units.position(unit => unit.opens-supplement)
+  for unit in units.slice(0, main) {
     if unit.closes { sheet = clear(sheet) }
-    if unit.opens-page { sheet = turn(sheet) }
     if unit.kind != "text" and not unit.closes {
       sheet = settle(sheet + (waiting: (..sheet.waiting, unit)))
       continue
@@ -130,8 +145,8 @@
     // A heading goes ahead of waiting floats only to fill a large gap.
     while sheet.waiting != () and (
       not fits(sheet, unit)
-        or sheet.waiting.any(float => float.behind + unit.depth > furthest)
-        or (unit.depth > 0 and room(sheet, unit) < 0.2 * area.height)
+        or sheet.waiting.any(float => float.behind + unit.depth > furthest(room(sheet, unit) / area.height))
+        or (unit.depth > 0 and room(sheet, unit) < least-filled(sheet) * area.height)
     ) { sheet = press(sheet) }
     let least = if unit.kind == "text" and unit.depth > 0 { room(sheet, unit) >= 5 * line-height } else {
       unit.kind == "text" or fits(sheet, unit)
@@ -140,5 +155,14 @@
     sheet = put(sheet, unit)
     sheet.waiting = sheet.waiting.map(float => float + (behind: float.behind + unit.depth))
   }
-  clear(sheet).placed.join()
+  sheet = clear(sheet)
+  sheet.placed.join()
+  if main != none {
+    // The last few references do not get a page to themselves.
+    if sheet.used > 0.2 * area.height { pagebreak(weak: true) }
+    for unit in units.slice(main) {
+      if unit.kind == "table" and unit.height > 0.4 * area.height { unit.broken } else { unit.body }
+      parbreak()
+    }
+  }
 }

@@ -15,6 +15,7 @@ local function ems(text)
   for _, code in utf8.codes(text) do
     local character = utf8.char(code)
     if code == 0x2060 then -- no width
+    elseif code == 0x2004 then width = width + 0.33
     elseif code >= 0x2E80 then width = width + 1
     elseif character:find("^[ .,:;'!|ijlt()%[%]]") then width = width + 0.32
     elseif character:find("^[MWm%%@]") then width = width + 0.88
@@ -104,6 +105,19 @@ local function measure(rows, numeric)
   return pandoc.List(widths):map(function(width) return width * size end), size, lines
 end
 
+-- The rows that open a later group, if the first column names groups of several rows each.
+local function group_starts(rows)
+  local starts, last = pandoc.List(), 2
+  for r = 3, #rows + 1 do
+    if r > #rows or text_of(rows[r][1]) ~= text_of(rows[r - 1][1]) then
+      if r - last < 2 then return pandoc.List() end
+      if r <= #rows then starts:insert(r) end
+      last = r
+    end
+  end
+  return starts
+end
+
 -- Collects raw markup, and leaves to Quarto only the cells that hold more than words.
 local function output(format, escape)
   local inlines, pending = pandoc.Inlines({}), {}
@@ -129,14 +143,15 @@ local function output(format, escape)
 end
 
 local function html(rows, numeric)
-  local out = output("html", xml)
+  local out, starts = output("html", xml), group_starts(rows)
   out.raw('<div class="table-scroll" tabindex="0"><table class="report-table"><thead>')
   for r, row in ipairs(rows) do
     local tag = r == 1 and "th" or "td"
-    out.raw("<tr>")
+    out.raw(starts:includes(r) and '<tr class="group">' or "<tr>")
     for c, cell in ipairs(row) do
-      local long = r > 1 and not numeric[c] and #pandoc.utils.stringify(cell) > 24
-      out.raw("<" .. tag .. (numeric[c] and ' class="number">' or long and ' class="long">' or ">"))
+      local length = r > 1 and not numeric[c] and #pandoc.utils.stringify(cell)
+      local class = numeric[c] and "number" or length and (length > 32 and "long" or length <= 14 and "short")
+      out.raw("<" .. tag .. (class and (' class="%s">'):format(class) or ">"))
       out.cell(cell)
       out.raw("</" .. tag .. ">")
     end
@@ -148,10 +163,11 @@ end
 
 local function typst(rows, numeric, widths, size)
   local out = output("typst", function(text) return '#"' .. text:gsub('[\\"]', "\\%0") .. '"' end)
-  out.raw(("#report-table(size: %.2fpt, columns: (%s,), align: (%s,),\n"):format(
+  out.raw(("#report-table(size: %.2fpt, columns: (%s,), align: (%s,), groups: (%s),\n"):format(
     size,
     table.concat(widths:map(function(width) return ("%.2f%%"):format(100 * width / TEXT_WIDTH) end), ", "),
-    table.concat(numeric:map(function(right) return right and "right" or "left" end), ", ")))
+    table.concat(numeric:map(function(right) return right and "right" or "left" end), ", "),
+    table.concat(group_starts(rows):map(function(r) return (r - 1) .. "," end))))
   for _, row in ipairs(rows) do
     for _, cell in ipairs(row) do
       out.raw("[")
@@ -171,13 +187,15 @@ local function word(rows, numeric, widths, size, lines)
     .. '<w:tblLook w:val="0020" w:firstRow="1"/></w:tblPr><w:tblGrid>'):format(sum(twips)))
   for _, width in ipairs(twips) do out.raw(('<w:gridCol w:w="%d"/>'):format(width)) end
   out.raw("</w:tblGrid>")
-  local blocks = pandoc.Blocks({})
+  local blocks, starts = pandoc.Blocks({}), group_starts(rows)
   for r, row in ipairs(rows) do
     local kept = lines <= KEPT_WHOLE or r <= 3 or r >= #rows - 1
     out.raw("<w:tr><w:trPr><w:cantSplit/>" .. (r == 1 and "<w:tblHeader/>" or "") .. "</w:trPr>")
     for c, cell in ipairs(row) do
       local style = (size < 9 and "Table Small " or "Table ") .. (numeric[c] and "Number" or "Text") .. (kept and " Kept" or "")
-      local inset = not numeric[c] and numeric[c - 1] and '<w:tcMar><w:left w:w="260" w:type="dxa"/></w:tcMar>' or ""
+      local inset = (starts:includes(r) and '<w:top w:w="120" w:type="dxa"/>' or "")
+        .. (not numeric[c] and numeric[c - 1] and '<w:left w:w="260" w:type="dxa"/>' or "")
+      if inset ~= "" then inset = "<w:tcMar>" .. inset .. "</w:tcMar>" end
       out.raw(('<w:tc><w:tcPr><w:tcW w:w="%d" w:type="dxa"/>%s</w:tcPr>'):format(twips[c], inset))
       if numeric[c] and r > 1 and ems(text_of(cell)) <= LONGEST_WORD then
         cell = cell:map(function(inline) return inline.t == "Space" and pandoc.Str("\u{A0}") or inline end)

@@ -14,21 +14,22 @@
 
 #let report-alert(body) = block(width: 100%, fill: rgb("#fdf3e4"), stroke: (left: 2.5pt + rgb("#b85c00")), inset: 9pt, breakable: false, body)
 
-#let ragged(body) = block(width: 100%, spacing: 0.95em, { set par(justify: false); body })
+#let ragged(body) = block(width: 100%, spacing: 1.1em, { set par(justify: false); body })
 
 // Only records its arguments: `report-float` sets the table, once it also has the note.
 #let report-table(..arguments) = metadata(arguments)
 
-#let ruled-table(note, continued, size: 9pt, columns: (), align: (), ..cells) = {
+#let ruled-table(note, continued, size: 9pt, columns: (), align: (), groups: (), ..cells) = {
   let (header, ..rows) = cells.pos().chunks(columns.len())
   set text(size, number-width: "tabular")
   set par(leading: 0.45em)
   // A word too long for any column may break between characters.
   show regex("[^\\s]{22,}"): word => word.text.clusters().map(box).join()
-  // An empty first column ties rows together, so that a page never holds only one, or only the note.
+  // An empty first column ties rows together, so that a page never holds only a few, or only the note.
   let tie(count) = table.cell(rowspan: count, breakable: false, inset: 0pt)[]
+  let few = calc.clamp(calc.quo(rows.len(), 4), 2, 6)
   let tied(y) = if rows.len() < 6 { if y == 0 { tie(rows.len() + 1) } }
-    else if y == 0 { tie(3) } else if y == rows.len() - 2 { tie(3) } else if 2 < y and y < rows.len() - 2 { tie(1) }
+    else if y in (0, rows.len() - few) { tie(few + 1) } else if few < y and y < rows.len() - few { tie(1) }
   let side(x) = align.at(calc.max(x - 1, 0))
   table(
     columns: (0pt, ..columns),
@@ -37,7 +38,8 @@
     inset: (x, y) => (
       left: if side(x) == left and side(x - 1) == right { 1.5em } else if side(x) == left { 0.3em } else { 0em },
       right: if side(x) == left { 0em } else { 0.3em },
-      y: if y == 0 { 0.55em } else { 0.38em },
+      top: if y in groups { 0.9em } else if y <= 1 { 0.55em } else { 0.34em },
+      bottom: if y in (0, rows.len()) { 0.55em } else { 0.34em },
     ),
     table.header(table.cell(align: top + left, inset: 0pt, continued), ..header),
     ..rows.enumerate().map(((y, row)) => (tied(y), ..row).filter(cell => cell != none)).flatten(),
@@ -76,7 +78,7 @@
   set document(title: title, author: authors.map(words))
   // No hyphenation, which would put false hyphens into item names and code.
   set text(font: font, size: size, lang: "en", region: "GB", hyphenate: false)
-  set par(justify: true, leading: 0.6em, spacing: 0.95em)
+  set par(justify: true, leading: 0.6em, spacing: 1.1em)
   set list(indent: 0.6em, spacing: 0.7em)
   set heading(numbering: section-numbering)
   show heading: set par(justify: false)
@@ -85,6 +87,7 @@
   show heading.where(level: 2): set text(1.08 * size)
   show ref: it => if it.element != none and it.element.func() == metadata { link(it.target, it.element.value) } else { it }
   show regex("[<>=≤≥] [−+]?[.0-9]*[0-9]|\\[[−+]?[.0-9]+, [−+]?[.0-9]+\\]"): box
+  show regex("\\b\\w{1,8}–\\w{1,8}\\b"): box
   show <refs>: it => {
     set text(0.92 * size)
     set par(justify: false)

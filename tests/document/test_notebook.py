@@ -36,6 +36,10 @@ def test_html_and_plain_text(view):
     assert_says_what_the_document_says(repr(view))
 
 
+def test_a_figures_caption_runs_on_into_its_note_as_in_the_document(view):
+    assert "Figure\xa0S1. Category curves. Bands are 95%." in html_text(view._repr_html_())
+
+
 def test_the_view_keeps_to_itself_in_a_dark_page(view, tmp_path):
     path = tmp_path / "page.html"
     neighbour = '<div class="report-alert" id="other">x</div>'
@@ -86,9 +90,10 @@ def test_a_real_kernel_shows_a_section_once_and_prints_nothing(tmp_path):
 import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r})
 from sample_documents import small
 from raschreport.document.notebook import View
+from raschreport.document.blocks import figures_in
 from raschreport.render import Images
 images = Images()
-images.warm_up()
+images.submit(figures_in(small().sections), ["png"])
 View(small(), small().sections, images=images)
 """
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])

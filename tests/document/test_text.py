@@ -51,6 +51,12 @@ def test_decimal_points_line_up():
     assert shown == ["12.000", "1.500", "−0.250", "< .001", "none"]
 
 
+def test_a_star_does_not_push_its_number_out_of_line():
+    rows = aligned_rows(Table("t", "", ["x"], [["< .001*"], [".987"], [".5*"]], "r"))
+    shown = [cell.replace("\u2004", "*").replace("\u2007", "0").strip(escape.JOINER) for (cell,) in rows]
+    assert shown == ["< .001*", ".987*", ".5*00"]
+
+
 def test_mistakes_in_a_document_are_errors():
     with pytest.raises(ValueError, match="used twice"):
         Outline(Document("", [], "apa", [Section("a", "", [table("t", 1), table("t", 1)])]))

@@ -104,6 +104,13 @@ def test_a_hundred_items_all_have_their_own_label(name):
     assert len(rows) == len(set(rows)) == 100
 
 
+@pytest.mark.parametrize("count", [9, 12, 15, 16, 20, 24])
+@pytest.mark.parametrize("name", ["characteristic_curves", "fit_intervals"])
+def test_a_figure_takes_half_a_page_or_a_whole_one(name, count):
+    arguments, keywords = sample_figures.calls(count)[name]
+    assert not 4 < plot(name, *arguments, **keywords).get_figheight() < 7
+
+
 @pytest.mark.parametrize("share", [0.3, 1])
 @pytest.mark.parametrize("name", NAMES)
 def test_any_number_may_be_missing(name, share):

@@ -132,6 +132,14 @@ def test_a_table_too_wide_for_the_page_is_set_in_parts(tmp_path):
         assert [text.count(cell) for cell in cells] == [1] * 9
 
 
+def test_groups_of_rows_are_set_apart_only_if_each_has_several(tmp_path):
+    tables = [
+        Table(key, "T", ["Scale", "n"], [[name, "1"] for name in key], "lr") for key in ("aabbb", "aabcc")
+    ]
+    [path] = render(replace(TINY, supplement=tables), [tmp_path / "r.html"])
+    assert re.findall(r'<tr class="group">\s*<td[^>]*>\s*(\w)', path.read_text("utf-8")) == ["b"]
+
+
 def test_own_text_and_template(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     curves().savefig("my plot.png", dpi=30)

@@ -26,7 +26,6 @@ def draw(key):
 parent = os.getpid()
 print("started")
 images = Images()
-images.warm_up()
 figures = [Figure(key, "", lambda key=key: draw(key), "") for key in "abcdef"]
 images.submit(figures[:1], ["svg", "png"])
 while not pathlib.Path("a").exists():

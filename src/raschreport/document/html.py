@@ -116,7 +116,7 @@ class Html:
 
     def _table(self, table: Table) -> str:
         def cell(tag: str, text: Text, side: str) -> str:
-            long = isinstance(text, str) and len(text) > 24
+            long = isinstance(text, str) and len(text) > 32
             kind = ' class="number"' if side == "r" else ' class="long"' if long else ""
             return f"<{tag}{kind}>{self.text(text)}</{tag}>"
 
@@ -137,8 +137,7 @@ class Html:
             self.text(block.title),
             self.text(block.note),
         )
-        note = note and f"<em>Note.</em> {note}"
-        below = note and f'<div class="float-note">{note}</div>'
+        below = note and f'<div class="float-note"><em>Note.</em> {note}</div>'
         caption = f"<strong>{label}.</strong> <em>{title}</em>"
         if not self.captions:
             inside = body

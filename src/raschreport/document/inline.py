@@ -15,7 +15,7 @@ PREFIXES: dict[Literal["table", "figure", "equation", "section"], str] = {
 }
 CODE_SPAN = r"(?<![\\`])(?P<fence>`+)(?!`).+?(?<!`)(?P=fence)(?!`)"
 _TYPED_REFERENCE = re.compile(r"(\[)?(?<![\w\\])@(tbl|fig|eq|sec)-(\w+(?:-\w+)*)(?(1)\])")
-_NUMBER = re.compile(r"(?:[<>≤≥] ?)?[−+-]?(?=\.?\d)[\d,]*(\.\d+)?(%?)")
+_NUMBER = re.compile(r"(?:[<>≤≥] ?)?[−+-]?(?=\.?\d)[\d,]*(\.\d+)?%?(\*?)")
 
 
 class Held:
@@ -62,20 +62,22 @@ def outside_code(markdown: str, change: Callable[[str], str]) -> str:
 
 
 def aligned_rows(table: Table) -> list[list[Text]]:
-    """The rows, with numbers padded by digit-wide spaces so that their decimal points line up."""
+    """The rows, with numbers padded by spaces so that their decimal points line up, starred or not."""
     if any(len(row) != len(table.align) for row in [table.header, *table.rows]):
         raise ValueError(f"Every row of table {table.key!r} must have {len(table.align)} cells.")
     rows = [list(row) for row in table.rows]
     for column in (i for i, side in enumerate(table.align) if side == "r"):
-        decimals = {
-            i: len(found[1] or "")
+        numbers = {
+            i: (len(found[1] or ""), bool(found[2]))
             for i, row in enumerate(rows)
             if isinstance(cell := row[column], str) and (found := _NUMBER.fullmatch(cell))
         }
-        most = max(decimals.values(), default=0)
-        for i, own in decimals.items():
-            if own < most:
-                point = "" if own else "\N{PUNCTUATION SPACE}"
-                digits = "\N{FIGURE SPACE}" * (most - max(own, 1))
-                rows[i][column] = f"{rows[i][column]}{point}{digits}{escape.JOINER}"
+        most = max((own for own, _ in numbers.values()), default=0)
+        stars = any(starred for _, starred in numbers.values())
+        for i, (own, starred) in numbers.items():
+            point = "\N{PUNCTUATION SPACE}" if most and not own else ""
+            digits = "\N{FIGURE SPACE}" * (most - max(own, 1))
+            star = "\N{THREE-PER-EM SPACE}" if stars and not starred else ""
+            if padding := point + digits + star:
+                rows[i][column] = f"{rows[i][column]}{padding}{escape.JOINER}"
     return rows

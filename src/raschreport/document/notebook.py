@@ -95,13 +95,13 @@ class _PortableMarkdown(QuartoMarkdown):
         return rule
 
     def captioned(self, block: Table | Figure, body: str) -> str:
-        note = self.text(block.note)
-        note = note and f"*Note.* {note}"
         if not self.view._captions:
             return body
         caption = f"**{self.outline.label(reference_to(block))}.** *{self.text(block.title)}*"
         below = isinstance(block, Figure) and self.view._style == "journal"
-        return "\n\n".join(filter(None, [body, caption, note] if below else [caption, body, note]))
+        note = self.text(block.note)
+        parts = [body, caption, note] if below else [caption, body, note and f"*Note.* {note}"]
+        return "\n\n".join(filter(None, parts))
 
 
 class View:

@@ -36,7 +36,14 @@ def responses(table: pd.DataFrame) -> Figure:
             wording[category == index] = ""
         text = code if others or label in ("", code) else f"{code}: {label}"
         entries.append((text, {"fc": colours[index]}))
-    layout = Rows(Key(entries), names, "Share of responses (%)", pitch=(labels.LINE, 0.24), right=0.06)
+    layout = Rows(
+        Key(entries),
+        names,
+        "Share of responses (%)",
+        pitch=(labels.LINE, 0.24),
+        compact=_TEXT_PITCH,
+        right=0.06,
+    )
 
     span = (0.0, 100.0)
     for block in layout.blocks:

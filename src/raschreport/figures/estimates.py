@@ -74,7 +74,7 @@ def loo_by_item(table: pd.DataFrame) -> Figure:
         tables.rows(table, "item", []),
         {"": np.ones(len(table), dtype=bool)},
         "Difference ± 2 standard errors",
-        "Difference in ELPD (positive favours the hurdle model)",
+        "Difference in elpd (positive favours the hurdle model)",
     )
 
 

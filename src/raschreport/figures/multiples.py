@@ -9,12 +9,10 @@ from matplotlib.transforms import Bbox, BboxTransform
 
 from raschreport.figures import labels, marks, ticks
 from raschreport.figures.page import MARGIN, X_AXIS, Y_LABEL, Box, Key, Page, y_axis
-from raschreport.figures.theme import MAX_HEIGHT, MAX_WIDTH
+from raschreport.figures.theme import HALF_PAGE, MAX_HEIGHT, MAX_WIDTH
 
 _MOST_PANELS = 48
-# Two figures of this height share a page with their captions.
-_HALF_PAGE = 3.95
-_HEIGHTS = (0.7, 1.4)
+_TALLEST_PANEL = 1.4
 _GAP = 0.14
 _TITLE = 0.24
 _TICK = 0.035
@@ -40,7 +38,7 @@ def _columns(count: int) -> int:
         raise ValueError(f"A figure holds at most {_MOST_PANELS} panels, not {count}. Split the table.")
     if count == 4:
         return 2
-    return min(count, 3) if count <= 9 else 4 if count <= 12 else 5 if count <= 20 else 6
+    return min(count, 3) if count <= 9 else 5 if 12 < count <= 15 else 4 if count <= 24 else 6
 
 
 def page_width(count: int) -> float:
@@ -58,10 +56,9 @@ def grid(
     """Titled panels that share the trait's axis. Each has its own vertical range."""
     columns = _columns(len(titles))
     rows = math.ceil(len(titles) / columns)
-    wanted, room = (
-        (total - key.height - X_AXIS + _TICK) / rows - _TITLE - _TICK for total in (_HALF_PAGE, MAX_HEIGHT)
-    )
-    height = min(room, float(np.clip(wanted, *_HEIGHTS)))
+    # Half a page or a whole one, since anything between leaves the rest of its page empty.
+    room = (HALF_PAGE if rows <= 3 else MAX_HEIGHT) - key.height - X_AXIS + _TICK
+    height = min(room / rows - _TITLE - _TICK, _TALLEST_PANEL)
     y_ticks = [ticks.up(span, height, whole=span[1] - span[0] > 2.2) for span in y]
     left = y_axis(*y_ticks)
     shared = len(set(y)) == 1

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from raschreport.figures import labels, marks, ticks
 from raschreport.figures.page import MARGIN, TITLE, X_AXIS, Box, Key, Page
-from raschreport.figures.theme import COLOURS, MAX_HEIGHT
+from raschreport.figures.theme import COLOURS, HALF_PAGE, MAX_HEIGHT
 
 _PANEL_GAP = 0.12
 _BLOCK_GAP = 0.16
@@ -54,6 +54,7 @@ class Rows:
 
     Rows are `pitch[1]` inches apart if the page allows, and go into more blocks rather than come closer
     than `pitch[0]`. Once `most_blocks` are full the labels are thinned, sparing the `wanted` rows.
+    They also close up, as far as `compact`, if the figure then takes only half a page.
     `above` and `right` are inches to keep clear round each block, and `left` before the first.
     """
 
@@ -64,6 +65,7 @@ class Rows:
         xlabel: str,
         *,
         pitch: tuple[float, float] = (labels.LINE, 0.2),
+        compact: float = math.inf,
         most_blocks: int = 3,
         label_share: float = 0.36,
         wanted: Iterable[int] = (),
@@ -75,7 +77,8 @@ class Rows:
         room = MAX_HEIGHT - top - X_AXIS
         count = self.count_blocks(len(names), room, pitch[0], most_blocks)
         each = math.ceil(len(names) / count)
-        self.pitch = min(pitch[1], room / each)
+        halved = (HALF_PAGE - top - X_AXIS) / each
+        self.pitch = min(pitch[1], halved if halved >= compact else room / each)
         self.page = Page(key, min(top + each * self.pitch + X_AXIS, MAX_HEIGHT))
         span = (key.width - 2 * MARGIN - (count - 1) * _BLOCK_GAP) / count
         short = labels.shorten(names, label_share * span)
@@ -115,7 +118,15 @@ def panel_rows(
     split = Rows.count_blocks(len(names), MAX_HEIGHT - key.height - above - X_AXIS, pitch[0], most) > 1
     share = 0.22 if split and count > 2 else 0.36
     layout = Rows(
-        key, names, xlabel, pitch=pitch, most_blocks=most, label_share=share, wanted=wanted, above=above
+        key,
+        names,
+        xlabel,
+        pitch=pitch,
+        compact=max(pitch[0], 0.6 * pitch[1]),
+        most_blocks=most,
+        label_share=share,
+        wanted=wanted,
+        above=above,
     )
     width = (layout.blocks[0].box.width - (count - 1) * _PANEL_GAP) / count
     x = span, ticks.across(span, width)

@@ -16,6 +16,8 @@ from matplotlib.rcsetup import cycler
 
 MAX_WIDTH = 6.3
 MAX_HEIGHT = 7.5
+# Two figures of this height share a page with their captions.
+HALF_PAGE = 3.95
 FONT_SIZE = 8
 LABEL_SIZE = 9
 

@@ -5,7 +5,7 @@ import re
 import tempfile
 import warnings
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,12 +63,19 @@ def render(
     quarto, project, images = find_quarto(), project_files(document, template), images or Images()
     figures = figures_in([*document.sections, *document.supplement])
     suffixes = {_suffix(path) for path in outputs}
+    if template is None:
+        # Every option is our own, and building the schema to check them is a tenth of Quarto's work.
+        project["_quarto.yml"] += b"validate-yaml: false\n"
 
     with ThreadPoolExecutor(len(suffixes)) as threads:
         runs: dict[str, Future[tuple[bytes, list[str]]]] = {}
         # HTML takes its figures afterwards, so Quarto runs while they are drawn and never parses them.
         if ".html" in suffixes:
             runs[".html"] = threads.submit(_run, quarto, project, ".html", "-M", "figures-later:true")
+        if suffixes == {".html"}:
+            # The workers and Quarto fill the cores, so drawing here too would only hold Quarto up.
+            images.submit(figures, file_types(outputs))
+            wait(runs.values())
         drawn = {f"figures/{n}": data for n, data in images.collect(figures, file_types(outputs)).items()}
         for suffix in suffixes - {".html"}:
             runs[suffix] = threads.submit(_run, quarto, project | drawn, suffix)

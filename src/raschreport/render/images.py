@@ -1,8 +1,10 @@
 """Draw each figure once, in the background where possible, and keep the saved files."""
 
 import atexit
+import gc
 import io
 import re
+import sys
 import threading
 import warnings
 from collections import deque
@@ -55,8 +57,15 @@ def _prepare_worker() -> None:
     import logging
 
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    # seaborn's optional dependencies take longer to import than all the rest, and no figure needs them.
+    unused = [name for name in ("scipy", "statsmodels", "ipywidgets") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
     for module in ("raschreport.figures.theme", "matplotlib.figure", "matplotlib.backends.backend_svg"):
         import_module(module)
+    for name in unused:
+        del sys.modules[name]
+    # Figures leave much garbage, and each collection would otherwise go through the libraries too.
+    gc.freeze()
 
 
 def _worker_count() -> int:
@@ -109,11 +118,6 @@ class Images:
         self._waiting: deque[_Job] = deque()
         self._feeders = 0
         self._warned: set[str] = set()
-
-    def warm_up(self) -> None:
-        """Start the worker processes and their imports, and return at once."""
-        if _worker_count():
-            _in_worker(int)
 
     def submit(self, figures: Iterable[Figure], file_types: Iterable[str]) -> None:
         """Start drawing in the background. Any error is raised by `collect`."""

@@ -44,6 +44,9 @@ class Quarto:
             for share in (prefix / "share" / "quarto", prefix / "Library" / "share" / "quarto"):
                 if share.is_dir():
                     environment["QUARTO_SHARE_PATH"] = str(share)
+            # Without its native HTML parser, Quarto falls back on a slower one.
+            for parser in prefix.glob("lib/deno_dom.*"):
+                environment["QUARTO_DENO_DOM"] = str(parser)
         return environment
 
     def run(self, *arguments: str, folder: Path | None = None) -> str:
