@@ -112,7 +112,7 @@ def _figures(r: Results) -> list[Figure]:
 def section(r: Results) -> Section:
     several = len(r.analysis.models) > 1
     guide = w.paragraph(
-        w.only(not several, f"Only the {r.model()} was fitted, so there is none to compare it with."),
+        w.only(not several, f"Only the {r.model()} was fitted, so no models are compared."),
         w.only(
             r.settings.rating_scale and "rsm" not in r.analysis.models,
             "With two categories per item, the rating scale model would be the same model.",

@@ -58,7 +58,7 @@ def _finding(r: Results) -> w.Finding:
         _traced("item", items),
         _traced("pair", pairs),
         w.only(not any([*items.values(), *pairs.values()]), "No item or pair is flagged on any scale."),
-        w.only(untested, f"Not every check could be made for {w.some(untested, last='or')}."),
+        w.only(untested, f"Not every check could be made for {w.some(untested)}."),
     )
 
 
