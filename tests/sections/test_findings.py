@@ -47,7 +47,9 @@ def test_a_dependent_pair_is_named_and_is_to_be_summed(reports, text):
     assert "probably inflates reliability" in text(report, "persons")
     (code,) = suggested(text(report, "summary"))
     assert code == 'report.revise(combine=[["q2", "q5"]])'
-    assert "combine" not in text(run(code, report), "next_steps")
+    revised = run(code, report)
+    assert re.search(r"q2\+q5 \(infit \S+\) underfits.* marked", text(revised, "item_fit"))
+    assert not re.search("combine|drop", text(revised, "next_steps"))
 
 
 def test_dif_has_its_direction_and_size(reports, text):

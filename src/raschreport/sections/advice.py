@@ -57,8 +57,10 @@ def _combine(r: Results) -> Step | None:
 
 
 def _drop(r: Results) -> Step | None:
+    """A sum of dependent items is spared: what its parts share beyond the trait shows as underfit."""
+    summed = r.derived(lambda step: len(step.parts) > 1)
     found = pd.concat([flags.misfitting(r, scale, "underfit") for scale in choice.scales(r)])
-    marked = found[found["flag"] & (found["departure"] >= rules.MARKED)]
+    marked = found[found["flag"] & (found["departure"] >= rules.MARKED) & ~found["item"].isin(summed)]
     if marked.empty or r.items <= FEWEST_ITEMS:
         return None
     worst = records(marked.nlargest(1, "departure"))[0].item

@@ -3,7 +3,6 @@
 import numpy as np
 
 from raschreport.document.blocks import Block, Bullets, Figure, Section, Table, Text, md
-from raschreport.responses.coding import Column, Derived
 from raschreport.responses.phrases import agree
 from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
@@ -25,10 +24,6 @@ def _extremes(r: Results) -> str:
     return f"The floor ({score}) holds {_people(r, floor)}, and the ceiling holds {_people(r, ceiling)}."
 
 
-def _is_split(coding: Column | Derived | None) -> bool:
-    return isinstance(coding, Derived) and bool(coding.within or any(map(_is_split, coding.parts)))
-
-
 def _completeness(r: Results) -> Text:
     if r.complete:
         return "Everyone answered every item."
@@ -39,7 +34,7 @@ def _completeness(r: Results) -> Text:
         f"({n.percent(missing / (r.people * r.items), 1)}) {agree(missing, 'is', 'are')} missing, and "
         + (f"{_people(r, complete)} answered every item." if complete else "nobody has a complete set."),
         w.only(
-            any(_is_split(item.coding) for item in r.responses.items),
+            r.derived(lambda step: step.within is not None),
             "Each part of a split item counts as missing outside its own group.",
         ),
         "People with missing responses were kept, and nothing was imputed.",

@@ -9,6 +9,7 @@ import pandas as pd
 from raschreport.analysis import MODEL_NAMES, Analysis
 from raschreport.document.blocks import Figure, Text, md
 from raschreport.figures import plot
+from raschreport.responses.coding import Column, Derived
 from raschreport.responses.phrases import listed
 from raschreport.sections.wording import SCALE_NAMES, capital, series
 
@@ -56,6 +57,14 @@ class Results:
         """The people with two or more responses on the scale, and a total that is not extreme."""
         given = self.analysis.scales[scale].conditional
         return int(given.size[given.informative].sum())
+
+    def derived(self, by: Callable[[Derived], bool]) -> list[str]:
+        """The items that went through such a step in any round of revision."""
+
+        def did(coding: Column | Derived | None) -> bool:
+            return isinstance(coding, Derived) and (by(coding) or any(map(did, coding.parts)))
+
+        return [item.name for item in self.responses.items if did(item.coding)]
 
     def model(self, name: str = "pcm") -> str:
         return "Rasch model" if self.binary else MODEL_NAMES[name]
