@@ -159,7 +159,7 @@
   sheet.placed.join()
   if main != none {
     // The last few references do not get a page to themselves.
-    if sheet.used > 0.2 * area.height { pagebreak(weak: true) }
+    if sheet.used > 0.4 * area.height { pagebreak(weak: true) }
     for unit in units.slice(main) {
       if unit.kind == "table" and unit.height > 0.4 * area.height { unit.broken } else { unit.body }
       parbreak()

@@ -59,7 +59,7 @@
     set par(justify: false, leading: 0.5em)
     block(sticky: true, height: 0pt, spacing: 0pt)[#metadata(name)#label(id)]
     above
-    if recorded == () { block(spacing: 0pt, body) + below }
+    if recorded == () { block(width: 100%, spacing: 0pt, body) + below }
     for (n, part) in recorded.enumerate() {
       let note = if n == recorded.len() - 1 { below } else { v(4pt) }
       block(spacing: 0pt, ruled-table(note, if breakable { continued }, ..part.value))

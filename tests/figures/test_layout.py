@@ -111,6 +111,13 @@ def test_a_figure_takes_half_a_page_or_a_whole_one(name, count):
     assert not 4 < plot(name, *arguments, **keywords).get_figheight() < 7
 
 
+@pytest.mark.parametrize("at_zero", [0, 3])
+def test_the_key_names_the_bar_at_zero_only_if_there_is_one(at_zero):
+    counts = {"observed": [at_zero, 5], "expected": 2, "lower": 1, "upper": 4}
+    figure = plot("sum_scores", pd.DataFrame({"model": "pcm", "score": [0, 1], **counts}))
+    assert ("Observed at zero" in [text.get_text() for text in figure.texts]) == bool(at_zero)
+
+
 @pytest.mark.parametrize("share", [0.3, 1])
 @pytest.mark.parametrize("name", NAMES)
 def test_any_number_may_be_missing(name, share):

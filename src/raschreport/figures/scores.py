@@ -39,7 +39,10 @@ def sum_scores(table: pd.DataFrame, *, band: Literal["posterior", "prior"] = "po
     separate = max(here.sum() for here in models.values()) <= _MOST_SEPARATE_SCORES
     replicated = (_WHISKER, _DOT) if separate else (_RIBBON, _WHISKER)
     key = Key(
-        [("Observed", _OBSERVED), *([("Observed at zero", _ZERO)] if (score == 0).any() else [])],
+        [
+            ("Observed", _OBSERVED),
+            *([("Observed at zero", _ZERO)] if (observed[score == 0] > 0).any() else []),
+        ],
         [(f"{_SOURCES[band]}, with 95% interval", replicated[0], replicated[1])],
         width=MAX_WIDTH if len(models) > 1 else 4.8,
     )
