@@ -20,7 +20,9 @@ _FAST = {"nsz", "arcp", "contract", "reassoc"}
 
 # Weights below exp(-200) of the largest count as zero: a product of three is then never subnormal.
 _NEGLIGIBLE = -200.0
-_SERIES = tuple(1 / math.factorial(k) for k in range(15))
+_SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in range(12))
+# Added to a whole number n, this leaves n's exponent field in the low bits of the sum.
+_TO_EXPONENT = 2.0**52 + 1023
 
 
 def compiled[F: Callable[..., Any]](function: F) -> F:
@@ -29,38 +31,45 @@ def compiled[F: Callable[..., Any]](function: F) -> F:
 
 
 @compiled
-def exp_in_place(values: Floats) -> None:
-    """exp of a vector of non-positive values, to 1e-11.
+def exp(x: float) -> float:
+    """exp of a non-positive value, to 1e-13.
 
-    numba's own exp is not vectorised and would take most of the sampling time. This is the Taylor
-    series of exp(x / 256) followed by eight squarings, which the compiler turns into SIMD code.
+    numba's own is not vectorised and would take most of the sampling time. This is 2^n, built from its
+    bits, times the Taylor series of 2^f, in which the compiler finds SIMD code.
     """
-    for j in range(values.size):
-        x = max(values[j], _NEGLIGIBLE) / 256
-        y = _SERIES[14]
-        for k in range(13, -1, -1):
-            y = y * x + _SERIES[k]
-        for _ in range(8):
-            y *= y
-        values[j] = y if values[j] > _NEGLIGIBLE else 0.0
+    power = max(x, _NEGLIGIBLE) / math.log(2)
+    n = np.floor(power + 0.5)
+    f = power - n
+    even, odd = _SERIES[10], _SERIES[11]
+    for k in range(8, -1, -2):
+        even, odd = even * (f * f) + _SERIES[k], odd * (f * f) + _SERIES[k + 1]
+    scale = np.int64(np.float64(n + _TO_EXPONENT).view(np.int64) << 52).view(np.float64)
+    return (even + odd * f) * scale if x > _NEGLIGIBLE else 0.0
 
 
 @compiled
-def normalise(table: Floats) -> Floats:
-    """Turn each column of log weights (nodes x cases) into probabilities, in place.
+def below_peak(table: Floats) -> Floats:
+    """Turn each column of log weights (nodes x cases) into weights of at most 1, in place.
 
-    Returns the log of each column's total. Cases run along the last axis so that loops vectorise.
+    Returns each column's largest log weight. Cases run along the last axis so that loops vectorise.
     """
     nodes, cases = table.shape
     peak = np.full(cases, -np.inf)
-    total = np.zeros(cases)
     for q in range(nodes):
         for g in range(cases):
             peak[g] = max(peak[g], table[q, g])
     for q in range(nodes):
         for g in range(cases):
-            table[q, g] -= peak[g]
-    exp_in_place(table.reshape(-1))
+            table[q, g] = exp(table[q, g] - peak[g])
+    return peak
+
+
+@compiled
+def normalise(table: Floats) -> Floats:
+    """Turn each column of log weights into probabilities, in place, and return the log of its total."""
+    nodes, cases = table.shape
+    peak = below_peak(table)
+    total = np.zeros(cases)
     for q in range(nodes):
         for g in range(cases):
             total[g] += table[q, g]
@@ -104,3 +113,31 @@ def partial_credit(traits: Floats, thresholds: Floats, top: Ints) -> tuple[Float
                 table[k, i, q] = k * traits[i, q] - passed
     log_normaliser = normalise(table.reshape(categories, items * nodes))
     return table, log_normaliser.reshape(items, nodes)
+
+
+@compiled
+def _add_scores(first: Floats, second: Floats) -> Floats:
+    """The log distribution (scores x nodes) of the sum of two independent scores."""
+    nodes = first.shape[1]
+    total = np.empty((len(first) + len(second) - 1, nodes))
+    for score in range(len(total)):
+        low, high = max(0, score - len(second) + 1), min(score + 1, len(first))
+        terms = np.empty((high - low, nodes))
+        for k in range(low, high):
+            for q in range(nodes):
+                terms[k - low, q] = first[k, q] + second[score - k, q]
+        summed = normalise(terms)
+        for q in range(nodes):
+            total[score, q] = summed[q]
+    return total
+
+
+def sum_score_distribution(items: list[Floats]) -> Floats:
+    """Log probabilities of the sum, from those of each item (all scores x nodes).
+
+    Recursion over halves of the test takes far fewer logarithms than adding items one by one.
+    """
+    if len(items) == 1:
+        return items[0]
+    half = len(items) // 2
+    return _add_scores(sum_score_distribution(items[:half]), sum_score_distribution(items[half:]))

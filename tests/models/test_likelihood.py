@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.optimize import approx_fprime
 from simulate import simulate
 
-from raschreport.kernels import exp_in_place
+from raschreport.kernels import exp
 from raschreport.models import integral
 from raschreport.models.grid import coarse_grid, grid_error, refine
 from raschreport.models.likelihood import Likelihood
@@ -84,9 +84,8 @@ def test_absurd_parameters_have_no_density_and_no_nan():
 
 @given(arrays(float, 40, elements=st.floats(-199, 0)))
 def test_fast_exp(values):
-    result = values.copy()
-    exp_in_place(result)
-    assert result == pytest.approx(np.exp(values), rel=1e-11, abs=0)
+    assert list(map(exp, values)) == pytest.approx(np.exp(values), rel=1e-13, abs=0)
+    assert exp(-np.inf) == exp(-1e6) == 0
 
 
 @given(arrays(np.int8, st.tuples(st.integers(1, 30), st.integers(1, 70)), elements=st.integers(-1, 30)))

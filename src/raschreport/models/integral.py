@@ -13,7 +13,7 @@ import math
 
 import numpy as np
 
-from raschreport.kernels import Floats, Ints, compiled, exp_in_place, normalise, partial_credit
+from raschreport.kernels import Floats, Ints, below_peak, compiled, exp, normalise, partial_credit
 from raschreport.models.priors import log_prior
 
 # top and design of each part, link, group sizes, people past each threshold, each part's quadrature rule
@@ -49,13 +49,10 @@ def population(x: Floats, rule: Floats, rule2: Floats) -> Floats:
     u, v = rule[0], rule2[0]
     weights = np.empty((u.size, v.size))
     for a in range(u.size):
-        for b in range(v.size):
-            weights[a, b] = -(precision * (u[a] - rho * v[b]) ** 2 + v[b] ** 2) / 2
-    exp_in_place(weights.reshape(-1))
-    for a in range(u.size):
         height = rule[1, a] * math.sqrt(precision) / (2 * math.pi)
         for b in range(v.size):
-            weights[a, b] *= height * rule2[1, b]
+            density = exp(-(precision * (u[a] - rho * v[b]) ** 2 + v[b] ** 2) / 2)
+            weights[a, b] = density * height * rule2[1, b]
     return weights
 
 
@@ -85,40 +82,52 @@ def _one_part(features: Floats, design: Floats, prior: Floats) -> tuple[Floats, 
 @compiled
 def _two_parts(
     features: Floats, design: Floats, features2: Floats, design2: Floats, link: Ints, prior: Floats
-) -> tuple[Floats, Floats, Floats, Floats]:
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
     """Each group's log integral, and the factors of its posterior.
 
-    The posterior is presence[u, link] * prior[u, v] * severity[v, group]; `inner` is the sum of the first
-    two over u (presence groups x v).
+    The posterior is presence[u, link] * prior[u, v] * severity[v, group] / total[group]. `inner` is the
+    sum of the first two over u (v x presence groups).
     """
     presence = features @ design
     severity = features2 @ design2
-    log_presence = normalise(presence)
-    log_integral = normalise(severity)
-    inner = presence.T @ prior
-    integral = np.zeros(link.size)
-    for g in range(link.size):
-        row = inner[link[g]]
-        total = 0.0
-        for b in range(row.size):
-            total += severity[b, g] * row[b]
-        log_integral[g] += log_presence[link[g]] + math.log(total)
-        integral[g] = 1 / total
-    for b in range(severity.shape[0]):
+    log_presence = below_peak(presence)
+    log_integral = below_peak(severity)
+    inner = prior.T @ presence
+    total = np.zeros(link.size)
+    for b in range(inner.shape[0]):
         for g in range(link.size):
-            severity[b, g] *= integral[g]
-    return log_integral, presence, severity, inner
+            total[g] += severity[b, g] * inner[b, link[g]]
+    for g in range(link.size):
+        log_integral[g] += log_presence[link[g]] + math.log(total[g])
+    return log_integral, presence, severity, inner, total
 
 
 @compiled
-def _gathered(table: Floats, rows: Floats, link: Ints) -> Floats:
-    """table[q, g] * rows[link[g], q]."""
+def _scale(table: Floats, factors: Floats) -> None:
+    for q in range(table.shape[0]):
+        for g in range(factors.size):
+            table[q, g] *= factors[g]
+
+
+@compiled
+def _linked(table: Floats, shared: Floats, link: Ints) -> Floats:
+    """table[q, g] * shared[q, link[g]]."""
     product = np.empty(table.shape)
-    for g in range(link.size):
-        row = rows[link[g]]
-        for q in range(row.size):
-            product[q, g] = table[q, g] * row[q]
+    for q in range(table.shape[0]):
+        for g in range(link.size):
+            product[q, g] = table[q, g] * shared[q, link[g]]
     return product
+
+
+@compiled
+def _pooled(table: Floats, link: Ints, width: int) -> Floats:
+    """The sums of the columns that share a link."""
+    pooled = np.zeros((width, table.shape[0]))
+    for g in range(link.size):
+        row = pooled[link[g]]
+        for q in range(row.size):
+            row[q] += table[q, g]
+    return pooled
 
 
 @compiled
@@ -137,21 +146,18 @@ def block_posterior(
         log_integral, first = _one_part(features, design[block], prior)
         return log_integral, first, first, first
     link = links[block]
-    log_integral, presence, severity, inner = _two_parts(
+    log_integral, presence, severity, inner, total = _two_parts(
         features, design[block], features2, design2[block], link, prior
     )
-    first = prior @ severity
-    for a in range(u.size):
-        for g in range(link.size):
-            first[a, g] *= presence[a, link[g]]
-    second = _gathered(severity, inner, link)
+    _scale(severity, 1 / total)
+    first, second = _linked(prior @ severity, presence, link), _linked(severity, inner, link)
     if not tilt:
         return log_integral, first, second, second
     for a in range(u.size):
         factor = math.exp(-features[a, -1])
         for p in range(presence.shape[1]):
             presence[a, p] *= factor
-    return log_integral, first, second, _gathered(severity, presence.T @ prior, link)
+    return log_integral, first, second, _linked(severity, prior.T @ presence, link)
 
 
 @compiled
@@ -203,21 +209,14 @@ def log_likelihood(x: Floats, data: Arrays) -> tuple[float, Floats]:
         size, link = sizes[block], links[block]
         if v.size == 0:
             log_integral, people = _one_part(first[1], design[block], prior)
-            for a in range(u.size):
-                for g in range(size.size):
-                    people[a, g] *= size[g]
+            _scale(people, size)
         else:
-            log_integral, people, severity, inner = _two_parts(
+            log_integral, people, severity, inner, total = _two_parts(
                 first[1], design[block], second[1], design2[block], link, prior
             )
-            pooled = np.zeros(inner.shape)
-            for g in range(size.size):
-                row, pool = inner[link[g]], pooled[link[g]]
-                for b in range(v.size):
-                    weight = severity[b, g] * size[g]
-                    pool[b] += weight
-                    severity[b, g] = weight * row[b]
-            _add(adjoint2, design2[block] @ severity.T)
+            _scale(severity, size / total)
+            pooled = _pooled(severity, link, people.shape[1])
+            _add(adjoint2, design2[block] @ _linked(severity, inner, link).T)
             _add(by_prior, people @ pooled)
             outer = prior @ pooled.T
             for a in range(u.size):

@@ -59,14 +59,22 @@ class Likelihood:
         self._arrays: tuple[Ints, Floats, Ints, Floats, Ints, Floats, Floats]
         if len(parts) == 1:
             nothing = np.zeros(0, dtype=np.int64), np.zeros((0, 0, 0))
-            self._arrays = (parts[0].top, _design(parts[0], rows), *nothing, slots, sizes, passed)
+            self._arrays = (
+                parts[0].top,
+                _design(parts[0], rows),
+                *nothing,
+                slots.astype(np.uint32),
+                sizes,
+                passed,
+            )
             return
         presence, severity = parts
         first, number = distinct(presence.mask, presence.total)
         link = number[rows] - number[rows[:, :1]]  # groups are sorted by presence group
         shared = np.minimum(number[rows[:, :1]] + np.arange(link.max() + 1), len(first) - 1)
         designs = presence.top, _design(presence, first[shared]), severity.top, _design(severity, rows)
-        self._arrays = (*designs, link, sizes, passed)
+        # Unsigned indices spare numba its check for negative ones.
+        self._arrays = (*designs, link.astype(np.uint32), sizes, passed)
 
     def arrays(self, grid: Grid) -> integral.Arrays:
         return (*self._arrays, grid[0].rule(), grid[1].rule() if len(grid) == 2 else np.zeros((2, 0)))

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaincc
+from scipy.special import gammaincc, gammainccinv
 
-from raschreport.kernels import Floats, Ints
+from raschreport.kernels import Floats, Ints, compiled
 from raschreport.parallel import seeded
 from raschreport.statistics import tallies
 from raschreport.statistics.conditional import Conditional
@@ -13,6 +13,15 @@ from raschreport.statistics.scale import Scale
 from raschreport.statistics.summaries import ALPHA, band
 
 _REPLICATES = 100
+
+
+@compiled
+def _squares(rows: Ints, group: Ints, expected: Floats) -> Floats:
+    squares = np.zeros(group.size)
+    for row in range(group.size):
+        for i in range(rows.shape[1]):
+            squares[row] += (rows[row, i] - expected[group[row], i]) ** 2 * (rows[row, i] >= 0)
+    return squares
 
 
 class PersonFit:
@@ -25,7 +34,7 @@ class PersonFit:
 
     def __call__(self, rows: Ints, group: Ints) -> tuple[Floats, Floats]:
         """Infit, and the upper-tail p. Both are NaN where the total fixes the pattern."""
-        squares = np.square(rows - self.expected[group]).sum(axis=1, where=rows >= 0)
+        squares = _squares(rows, group, self.expected)
         mean, variance = self.mean[group], self.variance[group]
         return squares / mean, gammaincc(mean**2 / variance, squares * mean / variance)
 
@@ -34,9 +43,11 @@ def person_fit(scale: Scale, seed: int) -> pd.DataFrame:
     """How many people misfit, against replicated data, since short patterns make the p-values coarse."""
     given = scale.conditional
     statistic = PersonFit(given, scale.estimates)
+    spread = statistic.variance / statistic.mean
+    critical = gammainccinv(statistic.mean / spread, ALPHA) * spread
 
     def misfitting(rows: Ints, count: Ints, group: Ints) -> int:
-        return int(count[statistic(rows, group)[1] < ALPHA].sum())
+        return int(count[_squares(rows, group, statistic.expected) > critical[group]].sum())
 
     def replicate(_: int, rng: np.random.Generator) -> int:
         return misfitting(*given.replicate(scale.estimates, rng)[1])

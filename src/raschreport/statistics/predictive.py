@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from raschreport.kernels import Floats, Ints
+from raschreport.kernels import Bools, Floats, Ints, sum_score_distribution
 from raschreport.models import integral
 from raschreport.models.fit import Fit
 from raschreport.models.model import SCALES
-from raschreport.models.scores import Patterns
+from raschreport.models.scores import Patterns, distinct
 from raschreport.parallel import seeded
 from raschreport.statistics.simulation import draw_scores
 from raschreport.statistics.summaries import band
@@ -15,28 +15,32 @@ from raschreport.statistics.summaries import band
 _REPLICATES = 200
 # The prior's spread dwarfs sampling error, so a prior replicate need not have more people than this.
 _MOST_FOR_PRIOR = 1000
+_FEWEST_CELLS_FOR_EXACT = 100_000
 
 
 def sum_scores(fit: Fit, patterns: Patterns, seed: int, prior: bool = False) -> pd.DataFrame:
     """People per sum of answered items, counted from the lowest code. Replicates keep the missing cells."""
     model, values = fit.specification, patterns.values
     parts = model.likelihood.parts
-    people = np.repeat(np.arange(len(values)), patterns.count)
-    answered = values[people[:: -(-len(people) // _MOST_FOR_PRIOR)] if prior else people] >= 0
-    masks = [np.ascontiguousarray(answered[:, part.columns]) for part in parts]
     lowest_positive = values.min(axis=0, where=values > 0, initial=127)
     size = values.max(axis=0).sum(dtype=int) + 1
     data = model.likelihood.arrays(fit.grid)
+    # A form is a set of answered items. Where its people are many, its sum has a cheaper exact distribution.
+    example, form = distinct(values >= 0)
+    forms, takers = values[example] >= 0, np.bincount(form, patterns.count).astype(int)
+    work = np.prod([len(axis.nodes()) for axis in fit.grid]) * size**2 / 8
+    common = (takers * values.shape[1] > max(work, _FEWEST_CELLS_FOR_EXACT)) & (not prior)
+    people = np.repeat(np.arange(len(forms)), takers * ~common)
+    answered = forms[people[:: -(-len(people) // _MOST_FOR_PRIOR)] if prior else people]
+    masks = [np.ascontiguousarray(answered[:, part.columns]) for part in parts]
 
     def replicate(x: Floats, rng: np.random.Generator) -> Ints:
         first, second, weights = integral.tables(x, data)
         if prior:  # its correlations can be too strong for the grid, so round exact draws to their nodes
             nodes = _nearest_nodes(fit, x, len(answered), rng)
         else:
-            counts = rng.multinomial(len(answered), weights.ravel() / weights.sum())
-            nodes = list(
-                np.divmod(rng.permutation(np.repeat(np.arange(weights.size), counts)), weights.shape[1])
-            )
+            drawn = rng.choice(weights.size, len(answered), p=weights.ravel() / weights.sum())
+            nodes = list(np.divmod(drawn, weights.shape[1]))
         scores = draw_scores(first[0], nodes[0], masks[0], rng)
         if len(parts) == 1:
             responses = (scores + parts[0].offset) * masks[0]
@@ -46,7 +50,11 @@ def sum_scores(fit: Fit, patterns: Patterns, seed: int, prior: bool = False) -> 
             responses = present * lowest_positive
             counted = np.ascontiguousarray(present[:, parts[1].columns])
             responses[:, parts[1].columns] += draw_scores(second[0], nodes[1], counted, rng) * counted
-        return np.bincount(np.einsum("ij->i", responses, dtype=np.int64), minlength=size)
+        counts = np.bincount(np.einsum("ij->i", responses, dtype=np.int64), minlength=size)
+        for items, number in zip(forms[common], takers[common], strict=True):
+            shares = _sum_shares(fit, x, items, lowest_positive)
+            counts[: len(shares)] += rng.multinomial(number, shares)
+        return counts
 
     stream = [seed, 4 + prior, list(SCALES).index(model.name)]
     if prior:
@@ -54,10 +62,38 @@ def sum_scores(fit: Fit, patterns: Patterns, seed: int, prior: bool = False) -> 
         draws = [model.priors.draw(model.likelihood.thresholds, len(parts), rng) for _ in range(_REPLICATES)]
     else:
         draws = list(fit.draws[np.linspace(0, len(fit.draws) - 1, _REPLICATES).astype(int)])
-    counts = np.array(seeded(replicate, draws, *stream)) * (len(people) / len(answered))
+    counts = np.array(seeded(replicate, draws, *stream)) * (len(people) / len(answered) if prior else 1)
     observed = np.bincount(values.sum(axis=1, where=values > 0, dtype=int), patterns.count, size).astype(int)
     columns = {"score": np.arange(size), "observed": observed, "expected": counts.mean(axis=0)}
     return pd.DataFrame({"model": model.name, **columns, **band(counts)})
+
+
+def _sum_shares(fit: Fit, x: Floats, answered: Bools, lowest_positive: Ints) -> Floats:
+    """The population's distribution of the sum of the answered items."""
+    first, second, weights = integral.tables(x, fit.likelihood.arrays(fit.grid))
+    parts = fit.likelihood.parts
+    own = [
+        {
+            column: table[: top + 1, i]
+            for i, (column, top) in enumerate(zip(part.columns, part.top, strict=True))
+        }
+        for part, (table, _) in zip(parts, (first, second), strict=False)
+    ]
+    items = []
+    for column in np.flatnonzero(answered):
+        if len(parts) == 1:
+            table = np.pad(own[0][column], ((parts[0].offset[column], 0), (0, 0)))
+        else:
+            # An item that does not vary on a part is always present, or always at its one positive value.
+            absent, present = own[0].get(column, np.outer([0, 1], np.ones(weights.shape[0])))
+            severity = own[1].get(column, np.ones((1, weights.shape[1])))
+            table = np.pad(
+                present[:, None] * severity[:, None], ((lowest_positive[column], 0), (0, 0), (0, 0))
+            )
+            table[0] = absent[:, None]
+        items.append(np.log(np.maximum(table, 1e-300)).reshape(len(table), -1))
+    shares = np.exp(sum_score_distribution(items)) @ weights.ravel()
+    return shares / shares.sum()
 
 
 def _nearest_nodes(fit: Fit, x: Floats, people: int, rng: np.random.Generator) -> list[Ints]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from raschreport.kernels import Floats, Ints, compiled, normalise
+from raschreport.kernels import Floats, Ints, normalise, sum_score_distribution
 from raschreport.traits import panels
 
 # Stands in for log(0) in a matrix product, where 0 * -inf would be NaN.
@@ -96,37 +96,12 @@ class Patterns(Likelihood):
         return (" " if self.top.max() > 9 else "").join("." if k < 0 else str(k) for k in outcomes[0])
 
 
-@compiled
-def _add_scores(first: Floats, second: Floats) -> Floats:
-    """The log distribution (scores x nodes) of the sum of two independent scores."""
-    nodes = first.shape[1]
-    total = np.empty((len(first) + len(second) - 1, nodes))
-    for score in range(len(total)):
-        low, high = max(0, score - len(second) + 1), min(score + 1, len(first))
-        terms = np.empty((high - low, nodes))
-        for k in range(low, high):
-            for q in range(nodes):
-                terms[k - low, q] = first[k, q] + second[score - k, q]
-        summed = normalise(terms)
-        for q in range(nodes):
-            total[score, q] = summed[q]
-    return total
-
-
-def _sum_scores(items: list[Floats]) -> Floats:
-    """Recursion over halves of the test, which takes far fewer logarithms than adding items one by one."""
-    if len(items) == 1:
-        return items[0]
-    half = len(items) // 2
-    return _add_scores(_sum_scores(items[:half]), _sum_scores(items[half:]))
-
-
 class SumScores(Likelihood):
     """Outcomes are sum scores over all items, with -1 for a missing one."""
 
     def _basis(self, z: Floats) -> Floats:
         table = self.log_probabilities(z)
-        scores = _sum_scores([table[:, i, : top + 1].T.copy() for i, top in enumerate(self.top)])
+        scores = sum_score_distribution([table[:, i, : top + 1].T.copy() for i, top in enumerate(self.top)])
         return np.column_stack([scores.T, np.zeros(z.size)])  # A missing score picks the last column.
 
     def _combine(self, basis: Floats, outcomes: Ints) -> Floats:
