@@ -15,8 +15,8 @@ import xarray as xr
 from raschreport.analysis import Analysis
 from raschreport.errors import DataError
 from raschreport.history import History
+from raschreport.models.axis import Axis
 from raschreport.models.fit import Fit
-from raschreport.models.likelihood import Axis
 from raschreport.progress import Progress
 from raschreport.render import atomic
 from raschreport.responses import from_dataset, to_dataset

@@ -38,6 +38,7 @@ def case(name, items, missing, sd=1.5, rho=0.6, people=120):
         ("hurdle", 9, 0.3, 2.0, 0.98),
         ("hurdle", 60, 0.1, 2.0, 0.65),
         ("hurdle", 60, 0, 2.0, 0.98),
+        ("hurdle", 9, 0, 2.0, 0.999),
     ],
 )
 def test_each_persons_likelihood_equals_brute_force(name, items, missing, sd, rho):
@@ -51,9 +52,9 @@ def test_each_persons_likelihood_equals_brute_force(name, items, missing, sd, rh
     assert integral.log_likelihood(x, data)[0] == pytest.approx(ours @ count, abs=1e-8)
 
 
-@pytest.mark.parametrize("name", ["pcm", "hurdle"])
-def test_gradient_equals_differences(name):
-    model, x, grid = case(name, 6, 0.2)
+@pytest.mark.parametrize(("name", "rho"), [("pcm", 0), ("hurdle", 0.6), ("hurdle", 0.99)])
+def test_gradient_equals_differences(name, rho):
+    model, x, grid = case(name, 6, 0.2, rho=rho)
     basis = np.random.default_rng(1).normal(0, 0.1, (len(x), len(x)))
     density, z = model.density(grid, x, basis), np.full(len(x), 0.1)
     assert density(z)[1] == pytest.approx(approx_fprime(z, lambda z: density(z)[0], 1e-7), abs=2e-4)
@@ -73,6 +74,13 @@ def test_a_coarse_grid_is_found_out():
     model, x, grid = case("hurdle", 30, 0, rho=0.98)
     assert grid_error(model.likelihood, x[None], coarse_grid(model.likelihood, x)) > 1e-2
     assert grid_error(model.likelihood, x[None], grid) < 1e-6
+
+
+def test_the_likelihood_levels_off_as_the_traits_coincide():
+    model, x, grid = case("hurdle", 6, 0, rho=0.99)
+    data = model.likelihood.arrays(grid)
+    values = [integral.log_likelihood(np.append(x[:-1], z), data)[0] for z in np.arange(5, 20, 0.5)]
+    assert np.ptp(values) < 0.1
 
 
 def test_absurd_parameters_have_no_density_and_no_nan():

@@ -112,3 +112,10 @@ def test_the_number_of_cores_changes_no_draw(monkeypatch):
     several = fit_model(model, run).chains
     monkeypatch.setattr(sampling, "cores", lambda: 1)
     assert (fit_model(model, run).chains == several).all()
+
+
+def test_the_hurdle_model_converges_when_there_is_one_trait():
+    values = simulate("pcm", 600, 3, items=5, fault="dependent", scale="pcm").values
+    fit = fit_model(model_of(values, "hurdle")[0], Run(draws=400))
+    assert fit.converged
+    assert np.tanh(fit.draws[:, -1]).mean() > 0.9

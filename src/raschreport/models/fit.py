@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from raschreport.kernels import Bools, Floats, Ints
+from raschreport.models.axis import Grid
 from raschreport.models.grid import TOLERANCE, grid_error, telling_draws
-from raschreport.models.likelihood import Grid, Likelihood
+from raschreport.models.likelihood import Likelihood
 from raschreport.models.model import Model
 
 if TYPE_CHECKING:

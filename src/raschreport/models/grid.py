@@ -10,12 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from raschreport.kernels import Floats
-from raschreport.models.likelihood import Axis, Grid, Likelihood
+from raschreport.models.axis import Axis, Grid
+from raschreport.models.likelihood import Likelihood
 
 # The error allowed in one person's log-likelihood.
 TOLERANCE = 1e-6
 # No real questionnaire needs more; degenerate data (every item a copy of another) would go on for ever.
-_MOST_NODES = 1200
+_MOST_NODES, _WIDEST, _FINEST_RIDGE = 1200, 60, 0.15
 
 type _Change = Callable[[Axis], Axis]
 
@@ -27,6 +28,7 @@ def _wider(axis: Axis, low: float = 2, high: float = 2) -> Axis:
 # Each way to be wrong: two grids whose difference isolates it, and a small step that improves it.
 _REMEDIES: list[tuple[_Change, _Change, _Change]] = [
     (_wider, lambda a: replace(_wider(a), step=a.step * 0.6), lambda a: replace(a, step=a.step * 0.92)),
+    (_wider, lambda a: replace(_wider(a), ridge=a.ridge * 0.6), lambda a: replace(a, ridge=a.ridge * 0.92)),
     (lambda a: a, lambda a: _wider(a, 2, 0), lambda a: _wider(a, 0.25, 0)),
     (lambda a: a, lambda a: _wider(a, 0, 2), lambda a: _wider(a, 0, 0.25)),
 ]
@@ -51,7 +53,7 @@ def _errors(likelihood: Likelihood, points: Floats, grid: Grid, reference: Grid)
 
 def grid_error(likelihood: Likelihood, points: Floats, grid: Grid) -> float:
     """The largest error in a person's log-likelihood, against a grid twice as fine and 2 SDs wider."""
-    reference = tuple(replace(_wider(axis), step=axis.step / 2) for axis in grid)
+    reference = tuple(replace(_wider(axis), step=axis.step / 2, ridge=axis.ridge / 2) for axis in grid)
     return float(_errors(likelihood, points, grid, reference).max())
 
 
@@ -62,13 +64,17 @@ def refine(likelihood: Likelihood, points: Floats, grid: Grid, tolerance: float 
         for j in range(len(grid)):
             for trial, reference, improve in _REMEDIES:
                 failing = points
-                while len(failing) and len(grid[j].nodes()) < _MOST_NODES:
+                while len(failing) and _improvable(grid[j]):
                     pair = _changed(grid, j, trial), _changed(grid, j, reference)
                     failing = failing[_errors(likelihood, failing, *pair) > tolerance]
                     if len(failing):
                         grid = _changed(grid, j, improve)
         if grid == before:
             return grid
+
+
+def _improvable(axis: Axis) -> bool:
+    return len(axis.nodes()) < _MOST_NODES and axis.high - axis.low < _WIDEST and axis.ridge > _FINEST_RIDGE
 
 
 def _changed(grid: Grid, j: int, change: _Change) -> Grid:

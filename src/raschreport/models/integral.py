@@ -13,11 +13,12 @@ import math
 
 import numpy as np
 
-from raschreport.kernels import Floats, Ints, below_peak, compiled, exp, normalise, partial_credit
+from raschreport.kernels import Floats, Ints, below_peak, compiled, normalise, partial_credit
+from raschreport.models.axis import rule
 from raschreport.models.priors import log_prior
 
-# top and design of each part, link, group sizes, people past each threshold, each part's quadrature rule
-type Arrays = tuple[Ints, Floats, Ints, Floats, Ints, Floats, Floats, Floats, Floats]
+# top and design of each part, link, group sizes, people past each threshold, each part's `Axis` as a row
+type Arrays = tuple[Ints, Floats, Ints, Floats, Ints, Floats, Floats, Floats]
 # category probabilities (categories x items x nodes) and features (nodes x items + 1)
 type Curves = tuple[Floats, Floats]
 
@@ -39,33 +40,56 @@ def _curves(thresholds: Floats, top: Ints, log_sd: float, nodes: Floats) -> Curv
 
 
 @compiled
-def population(x: Floats, rule: Floats, rule2: Floats) -> Floats:
-    """Quadrature weights of the standard (bivariate) normal: u x v, or u x 1 if there is no v."""
-    rho, precision = math.tanh(x[-1]), math.cosh(x[-1]) ** 2
-    if rule2.size == 0:
-        rho, precision = 0.0, 1.0
-        rule2 = np.zeros((2, 1))
-        rule2[1, 0] = math.sqrt(2 * math.pi)
-    u, v = rule[0], rule2[0]
+def _population(x: Floats, rule1: Floats, rule2: Floats, two: bool) -> Floats:
+    """Quadrature weights of the standard (bivariate) normal: u x v, or u x 1 if there is no v.
+
+    The weights of u given v are made to sum to 1. Otherwise, at correlations too strong for the grid, they
+    would grow without bound wherever two nodes meet, and make false peaks that trap the sampler.
+    """
+    rho, precision = (math.tanh(x[-1]), math.cosh(x[-1]) ** 2) if two else (0.0, 1.0)
+    u, v = rule1[0], rule2[0] if two else np.zeros(1)
     weights = np.empty((u.size, v.size))
     for a in range(u.size):
-        height = rule[1, a] * math.sqrt(precision) / (2 * math.pi)
+        level = math.log(rule1[1, a])
         for b in range(v.size):
-            density = exp(-(precision * (u[a] - rho * v[b]) ** 2 + v[b] ** 2) / 2)
-            weights[a, b] = density * height * rule2[1, b]
+            weights[a, b] = level - precision * (u[a] - rho * v[b]) ** 2 / 2
+    normalise(weights)
+    if two:
+        _scale(weights, np.exp(-(v**2) / 2) * rule2[1] / math.sqrt(2 * math.pi))
     return weights
+
+
+@compiled
+def _by_correlation(x: Floats, features: Floats, features2: Floats, prior: Floats, by_prior: Floats) -> float:
+    """The derivative by the correlation's parameter, from that by the weights of `_population`."""
+    rho, precision = math.tanh(x[-1]), math.cosh(x[-1]) ** 2
+    u, v = features[:, -1] / math.exp(x[-3]), features2[:, -1] / math.exp(x[-2])
+    result = 0.0
+    for b in range(v.size):
+        mass = mean = people = 0.0
+        for a in range(u.size):
+            gap = u[a] - rho * v[b]
+            score = prior[a, b] * (gap * v[b] - rho * precision * gap**2)
+            mass += prior[a, b]
+            mean += score
+            people += by_prior[a, b] * prior[a, b]
+            result += by_prior[a, b] * score
+        result -= people * mean / mass if mass > 0 else 0.0
+    return result
 
 
 @compiled
 def tables(x: Floats, data: Arrays) -> tuple[Curves, Curves, Floats]:
     """All that depends on the parameters but not on the people."""
-    top, _, top2, _, _, _, passed, rule, rule2 = data
+    top, _, top2, _, _, _, passed, axes = data
+    two = len(axes) == 2
+    rule1, rule2 = rule(axes[0], 1 / math.cosh(x[-1]) if two else math.inf), rule(axes[-1], math.inf)
     split = 0
     for i in range(top.size):
         split += top[i]
-    first = _curves(x[:split], top, x[passed.size], rule[0])
-    second = _curves(x[split : passed.size], top2, x[-2], rule2[0]) if rule2.size else first
-    return first, second, population(x, rule, rule2)
+    first = _curves(x[:split], top, x[passed.size], rule1[0])
+    second = _curves(x[split : passed.size], top2, x[-2], rule2[0]) if two else first
+    return first, second, _population(x, rule1, rule2, two)
 
 
 @compiled
@@ -140,9 +164,8 @@ def block_posterior(
     leave-one-out needs. Tables that do not apply repeat an earlier one.
     """
     (_, features), (_, features2), prior = shared
-    _, design, _, design2, links, _, _, rule, rule2 = data
-    u, v = rule[0], rule2[0]
-    if v.size == 0:
+    _, design, _, design2, links, _, _, axes = data
+    if len(axes) == 1:
         log_integral, first = _one_part(features, design[block], prior)
         return log_integral, first, first, first
     link = links[block]
@@ -153,7 +176,7 @@ def block_posterior(
     first, second = _linked(prior @ severity, presence, link), _linked(severity, inner, link)
     if not tilt:
         return log_integral, first, second, second
-    for a in range(u.size):
+    for a in range(presence.shape[0]):
         factor = math.exp(-features[a, -1])
         for p in range(presence.shape[1]):
             presence[a, p] *= factor
@@ -194,20 +217,19 @@ def _add(total: Floats, part: Floats) -> None:
 @compiled
 def log_likelihood(x: Floats, data: Arrays) -> tuple[float, Floats]:
     """The marginal log-likelihood and its gradient."""
-    top, design, top2, design2, links, sizes, passed, rule, rule2 = data
-    u, v = rule[0], rule2[0]
+    top, design, top2, design2, links, sizes, passed, axes = data
     first, second, prior = tables(x, data)
     value = 0.0
     gradient = np.zeros(x.size)
     for j in range(passed.size):
         value -= passed[j] * x[j]
         gradient[j] = -passed[j]
-    adjoint = np.zeros((top.size + 1, u.size))
-    adjoint2 = np.zeros((top2.size + 1, v.size))
+    adjoint = np.zeros((top.size + 1, prior.shape[0]))
+    adjoint2 = np.zeros((top2.size + 1, prior.shape[1]))
     by_prior = np.zeros(prior.shape)
     for block in range(sizes.shape[0]):
         size, link = sizes[block], links[block]
-        if v.size == 0:
+        if len(axes) == 1:
             log_integral, people = _one_part(first[1], design[block], prior)
             _scale(people, size)
         else:
@@ -219,23 +241,17 @@ def log_likelihood(x: Floats, data: Arrays) -> tuple[float, Floats]:
             _add(adjoint2, design2[block] @ _linked(severity, inner, link).T)
             _add(by_prior, people @ pooled)
             outer = prior @ pooled.T
-            for a in range(u.size):
+            for a in range(people.shape[0]):
                 for p in range(people.shape[1]):
                     people[a, p] *= outer[a, p]
         _add(adjoint, design[block] @ people.T)
         for g in range(size.size):
             value += size[g] * log_integral[g]
     gradient[passed.size] = _pull_back(first, top, adjoint, gradient)
-    if v.size:
+    if len(axes) == 2:
         # Every presence item has one threshold, so the severity thresholds start at top.size.
         gradient[-2] = _pull_back(second, top2, adjoint2, gradient[top.size :])
-        rho, precision = math.tanh(x[-1]), math.cosh(x[-1]) ** 2
-        by_rho = 0.0
-        for a in range(u.size):
-            for b in range(v.size):
-                gap = u[a] - rho * v[b]
-                by_rho += by_prior[a, b] * prior[a, b] * (rho + gap * v[b] - rho * precision * gap**2)
-        gradient[-1] = by_rho
+        gradient[-1] = _by_correlation(x, first[1], second[1], prior, by_prior)
     return value, gradient
 
 
@@ -251,7 +267,7 @@ def log_posterior(
             shift += basis[j, k] * z[k]
         x[j] += shift
     value, gradient = log_likelihood(x, data)
-    prior, jacobian, by_prior = log_prior(x, priors, 2 if data[-1].size else 1)
+    prior, jacobian, by_prior = log_prior(x, priors, len(data[-1]))
     by_z = np.zeros(z.size)
     for j in range(x.size):
         for k in range(z.size):

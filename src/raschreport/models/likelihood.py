@@ -1,40 +1,14 @@
 """People arranged into the groups that the integrated likelihood works on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple
 
 import numpy as np
 
 from raschreport.kernels import Floats, Ints
 from raschreport.models import integral
+from raschreport.models.axis import Grid
 from raschreport.models.scores import Scores, distinct
-
-
-@dataclass(frozen=True)
-class Axis:
-    """Nodes that cover [low, high], in population SDs: centre + bend * sinh(t / bend) for evenly spaced t.
-
-    They are `step` apart at the centre, where the items are and posteriors are narrow, and further apart
-    in the tails, where posteriors are as wide as the population.
-    """
-
-    low: float = -5.0
-    high: float = 5.0
-    step: float = 0.6
-    centre: float = 0.0
-    bend: float = 1.5
-
-    def rule(self) -> Floats:
-        """Two rows: the nodes and their trapezoid weights."""
-        ends = self.bend * np.arcsinh((np.array([self.low, self.high]) - self.centre) / self.bend) / self.step
-        t = np.arange(np.floor(ends[0]), np.ceil(ends[1]) + 1) * self.step / self.bend
-        return np.array([self.centre + self.bend * np.sinh(t), self.step * np.cosh(t)])
-
-    def nodes(self) -> Floats:
-        return self.rule()[0]
-
-
-type Grid = tuple[Axis, ...]
 
 
 class Likelihood:
@@ -77,7 +51,7 @@ class Likelihood:
         self._arrays = (*designs, link.astype(np.uint32), sizes, passed)
 
     def arrays(self, grid: Grid) -> integral.Arrays:
-        return (*self._arrays, grid[0].rule(), grid[1].rule() if len(grid) == 2 else np.zeros((2, 0)))
+        return (*self._arrays, np.array([astuple(axis) for axis in grid], dtype=float))
 
     def groups_in(self, block: int) -> slice:
         return slice(block * self.width, min((block + 1) * self.width, len(self.size)))
@@ -89,15 +63,16 @@ class Likelihood:
     def sd_of(self, x: Floats, part: int) -> Floats:
         return np.exp(x[..., self.thresholds + part])
 
-    def posterior(self, x: Floats, data: integral.Arrays) -> tuple[Floats, list[Floats]]:
-        """Each group's log integral, and its posterior on each part's nodes (nodes x groups)."""
+    def posterior(self, x: Floats, data: integral.Arrays) -> tuple[Floats, list[tuple[Floats, Floats]]]:
+        """Each group's log integral, and each part's posterior (nodes x groups) with its trait values."""
         shared = integral.tables(x, data)
         blocks = [integral.block_posterior(shared, data, block, False) for block in range(self.blocks)]
         joined = [
             np.concatenate([block[j] for block in blocks], axis=-1)[..., : len(self.size)]
             for j in range(1 + len(self.parts))
         ]
-        return joined[0], joined[1:]
+        traits = [features[:, -1].copy() for _, features in shared[:2]]
+        return joined[0], list(zip(joined[1:], traits, strict=False))
 
     def threshold_term(self, x: Floats, patterns: Ints) -> Floats:
         """What a pattern's log-likelihood adds to its group's log integral: patterns x draws."""

@@ -8,8 +8,9 @@ import scipy.linalg
 
 from raschreport.kernels import Floats
 from raschreport.models import integral
+from raschreport.models.axis import Grid
 from raschreport.models.laplace import LogDensity
-from raschreport.models.likelihood import Grid, Likelihood
+from raschreport.models.likelihood import Likelihood
 from raschreport.models.priors import Priors
 
 # Each model's scales. The order of the keys also numbers the models' random streams.

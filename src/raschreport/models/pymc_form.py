@@ -13,7 +13,7 @@ from pytensor.graph import Apply, Op
 
 from raschreport.models import integral
 from raschreport.models.arviz_form import coordinates, variable_names
-from raschreport.models.likelihood import Grid
+from raschreport.models.axis import Grid
 from raschreport.models.model import Model
 
 

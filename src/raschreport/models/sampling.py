@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from raschreport.kernels import Floats
+from raschreport.models.axis import Grid
 from raschreport.models.fit import Fit
 from raschreport.models.grid import TOLERANCE, coarse_grid, refine, telling_draws
 from raschreport.models.laplace import laplace
-from raschreport.models.likelihood import Grid
 from raschreport.models.model import SCALES, Model
 from raschreport.parallel import cores, one_blas_thread
 

@@ -25,17 +25,16 @@ def eap(scales: Sequence[Scale], parts: Sequence[Scores]) -> Floats:
     """Posterior mean and SD for any patterns under one model: parts x 2 x patterns."""
     fit, likelihood = scales[0].fit, Likelihood(parts)
     trying, grid = telling_draws(likelihood, fit.draws), fit.grid
-    if (
-        grid_error(likelihood, trying, grid) > TOLERANCE
-    ):  # more extreme or more complete than the fitted people
+    # These people may be more extreme, or more complete, than the fitted ones.
+    if grid_error(likelihood, trying, grid) > TOLERANCE:
         grid = refine(likelihood, trying, grid)
-    data, nodes = likelihood.arrays(grid), [axis.nodes() for axis in grid]
+    data = likelihood.arrays(grid)
 
     def sums(draws: Ints) -> Floats:
         total = np.zeros((len(scales), 2, len(likelihood.size)))
         for draw in draws:
-            for j, weights in enumerate(likelihood.posterior(fit.draws[draw], data)[1]):
-                mean, variance = moments(weights, nodes[j] * scales[j].sd[draw] - scales[j].origin[draw])
+            for j, (weights, nodes) in enumerate(likelihood.posterior(fit.draws[draw], data)[1]):
+                mean, variance = moments(weights, nodes - scales[j].origin[draw])
                 total[j] += mean, variance + mean**2
         return total
 
@@ -69,15 +68,15 @@ def rmu(scales: Sequence[Scale], seed: int) -> Floats:
     """Correlations across all persons between two independent draws of their locations: pairs x parts."""
     fit = scales[0].fit
     likelihood = fit.likelihood
-    data, nodes = likelihood.arrays(fit.grid), [axis.nodes() for axis in fit.grid]
+    data = likelihood.arrays(fit.grid)
     size, drawn = likelihood.size, np.minimum(likelihood.size, _DRAWN_PER_GROUP)
     stretch = np.sqrt(size / drawn)
     weight, remainder = np.repeat(stretch, drawn), size - stretch * drawn
 
-    def correlation(pair: list[Floats], at: Floats, rng: np.random.Generator) -> float:
+    def correlation(pair: Sequence[tuple[Floats, Floats]], rng: np.random.Generator) -> float:
         # A group's sum is its exact expectation plus the drawn people's deviation times `stretch`.
-        a, b = (draw_traits(np.ascontiguousarray(weights), at, drawn, rng) for weights in pair)
-        (mean_a, var_a), (mean_b, var_b) = (moments(weights, at) for weights in pair)
+        a, b = (draw_traits(np.ascontiguousarray(weights), at, drawn, rng) for weights, at in pair)
+        (mean_a, var_a), (mean_b, var_b) = (moments(weights, at) for weights, at in pair)
         exact = np.array([mean_a, mean_b, var_a + mean_a**2, var_b + mean_b**2, mean_a * mean_b])
         first, second, *squares, cross = (
             np.array([a, b, a * a, b * b, a * b]) @ weight + exact @ remainder
@@ -88,7 +87,7 @@ def rmu(scales: Sequence[Scale], seed: int) -> Floats:
         result = []
         for pair in pairs:
             both = [likelihood.posterior(fit.draws[draw], data)[1] for draw in pair]
-            result.append([correlation([w[j] for w in both], nodes[j], rng) for j in range(len(scales))])
+            result.append([correlation(part, rng) for part in zip(*both, strict=True)])
         return result
 
     half = len(fit.checked) // 2

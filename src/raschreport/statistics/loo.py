@@ -61,7 +61,7 @@ def _ratios(draws: Floats, data: integral.Arrays, block: int, units: Ints) -> tu
         for g in range(log_integral.size):
             log_integrals[g, d] = log_integral[g]
         one = two = two_tilted = _mean_inverse(shared[0][0], first)
-        if data[-1].size:
+        if len(data[-1]) == 2:
             two, two_tilted = _mean_inverse(shared[1][0], second), _mean_inverse(shared[1][0], tilted)
         odds = np.exp(draws[d, :items])
         for unit in range(units.shape[0]):

@@ -5,6 +5,7 @@ import pandas as pd
 
 from raschreport.kernels import Bools, Floats, Ints, sum_score_distribution
 from raschreport.models import integral
+from raschreport.models.axis import Axis
 from raschreport.models.fit import Fit
 from raschreport.models.model import SCALES
 from raschreport.models.scores import Patterns, distinct
@@ -15,6 +16,7 @@ from raschreport.statistics.summaries import band
 _REPLICATES = 200
 # The prior's spread dwarfs sampling error, so a prior replicate need not have more people than this.
 _MOST_FOR_PRIOR = 1000
+_PRIOR_AXIS = Axis(step=0.1)
 _FEWEST_CELLS_FOR_EXACT = 100_000
 
 
@@ -24,7 +26,7 @@ def sum_scores(fit: Fit, patterns: Patterns, seed: int, prior: bool = False) -> 
     parts = model.likelihood.parts
     lowest_positive = values.min(axis=0, where=values > 0, initial=127)
     size = values.max(axis=0).sum(dtype=int) + 1
-    data = model.likelihood.arrays(fit.grid)
+    data = model.likelihood.arrays((_PRIOR_AXIS,) * len(parts) if prior else fit.grid)
     # A form is a set of answered items. Where its people are many, its sum has a cheaper exact distribution.
     example, form = distinct(values >= 0)
     forms, takers = values[example] >= 0, np.bincount(form, patterns.count).astype(int)
@@ -36,11 +38,8 @@ def sum_scores(fit: Fit, patterns: Patterns, seed: int, prior: bool = False) -> 
 
     def replicate(x: Floats, rng: np.random.Generator) -> Ints:
         first, second, weights = integral.tables(x, data)
-        if prior:  # its correlations can be too strong for the grid, so round exact draws to their nodes
-            nodes = _nearest_nodes(fit, x, len(answered), rng)
-        else:
-            drawn = rng.choice(weights.size, len(answered), p=weights.ravel() / weights.sum())
-            nodes = list(np.divmod(drawn, weights.shape[1]))
+        drawn = rng.choice(weights.size, len(answered), p=weights.ravel() / weights.sum())
+        nodes = np.divmod(drawn, weights.shape[1])
         scores = draw_scores(first[0], nodes[0], masks[0], rng)
         if len(parts) == 1:
             responses = (scores + parts[0].offset) * masks[0]
@@ -94,10 +93,3 @@ def _sum_shares(fit: Fit, x: Floats, answered: Bools, lowest_positive: Ints) -> 
         items.append(np.log(np.maximum(table, 1e-300)).reshape(len(table), -1))
     shares = np.exp(sum_score_distribution(items)) @ weights.ravel()
     return shares / shares.sum()
-
-
-def _nearest_nodes(fit: Fit, x: Floats, people: int, rng: np.random.Generator) -> list[Ints]:
-    u, noise = rng.normal(size=(2, people))
-    traits = u, np.tanh(x[-1]) * u + noise / np.cosh(x[-1])
-    nodes = [axis.nodes() for axis in fit.grid]
-    return [np.searchsorted((at[1:] + at[:-1]) / 2, trait) for at, trait in zip(nodes, traits, strict=False)]

@@ -88,9 +88,12 @@ class Replication:
 
     def _at_drawn_traits(self, draw: int, rng: np.random.Generator) -> tuple[Floats, tuple[Sample, Sample]]:
         scale, fit = self.scale, self.scale.fit
-        weights = fit.likelihood.posterior(fit.draws[draw], fit.likelihood.arrays(fit.grid))[1][scale.part]
-        nodes = fit.grid[scale.part].nodes() * scale.sd[draw] - scale.origin[draw]
-        traits = draw_traits(np.ascontiguousarray(weights), nodes, fit.likelihood.size, rng)
+        weights, nodes = fit.likelihood.posterior(fit.draws[draw], fit.likelihood.arrays(fit.grid))[1][
+            scale.part
+        ]
+        traits = draw_traits(
+            np.ascontiguousarray(weights), nodes - scale.origin[draw], fit.likelihood.size, rng
+        )
         probabilities = curves(traits, scale.thresholds[draw], scale.scores.top)[0]
         rows, ones, each = self.persons
         replicated = draw_scores(probabilities, each, rows >= 0, rng), ones, each
