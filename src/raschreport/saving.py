@@ -85,9 +85,9 @@ def load(path: Path, progress: Progress) -> tuple[Analysis, History, dict[str, s
     responses = from_dataset(tree.children["responses"].to_dataset())
     analysis = Analysis(responses, Settings.checked(**description["settings"]), progress)
     for name, run in description["fits"].items():
-        arrays = {key: tree[f"fits/{name}/{key}"].to_numpy() for key in ("chains", *_RECORD)}
+        run |= {key: tree[f"fits/{name}/{key}"].to_numpy() for key in ("chains", *_RECORD)}
         run["grid"] = tuple(Axis(**axis) for axis in run["grid"])
-        analysis.fits.made[name] = Fit(analysis.models[name], **arrays, **run)
+        analysis.fits.made[name] = Fit(analysis.models[name], **run)
     history = description["history"]
     history |= {key: tuple(value) for key, value in history.items() if isinstance(value, list)}
     return analysis, History(**history), description["texts"]

@@ -132,3 +132,9 @@ def test_bins_follow_the_estimate_and_not_the_sum_score():
     )
     given_ = Conditional(scores, np.zeros(12))
     assert list(given_.bins(2)[given_.group_of]) == [1, 0, 1, -1]
+
+
+def test_a_handful_between_two_large_ties_gets_no_bin_of_its_own():
+    scores = scores_of([[1, 0, 0, 0], [1, 0, 0, -1], [1, 1, 0, 0]], [1, 1, 1, 1], count=[500, 3, 500])
+    given_ = Conditional(scores, np.zeros(4))
+    assert list(given_.bins(5)[given_.group_of]) == [0, 0, 1]

@@ -111,5 +111,4 @@ def characteristic_curves(found: Replication) -> pd.DataFrame:
         observed=means[0, 0],
         expected=expected,
         **band(means[:, 1]),
-        top=given.top[item],
     )

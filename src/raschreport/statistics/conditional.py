@@ -9,6 +9,7 @@ from raschreport.statistics.wle import wle
 
 # Totals this close together can share a tilt without any of their probabilities underflowing.
 _TOTALS_PER_RUN = 48
+_FEWEST_IN_BIN = 30
 _UNUSED = np.random.default_rng(0)
 
 # patterns x items, the people with each pattern, and its group
@@ -46,12 +47,15 @@ class Conditional:
     def bins(self, most: int) -> Ints:
         """Up to `most` bins of about equal size along the WLE, or -1 for groups with no residual.
 
-        People with the same estimate always share a bin.
+        People with the same estimate always share a bin. A handful who fall between two large ties join the
+        nearer one.
         """
         bins = np.full(len(self.size), -1)
         if self.informative.any():
-            level = np.unique(self.wle[self.informative].round(8), return_inverse=True)[1]
+            location, level = np.unique(self.wle[self.informative].round(8), return_inverse=True)
             people = np.bincount(level, self.size[self.informative])
-            middle = (np.cumsum(people) - people / 2) / people.sum()
-            bins[self.informative] = np.unique((middle * most).astype(int), return_inverse=True)[1][level]
+            own = ((np.cumsum(people) - people / 2) / people.sum() * most).astype(int)
+            kept = np.bincount(own, people)[own] >= min(_FEWEST_IN_BIN, people.sum() / (2 * most))
+            own[~kept] = own[kept][np.abs(location[~kept, None] - location[kept]).argmin(axis=1)]
+            bins[self.informative] = np.unique(own, return_inverse=True)[1][level]
         return bins

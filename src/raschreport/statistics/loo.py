@@ -118,7 +118,7 @@ def loo(fit: Fit, patterns: Patterns) -> Loo:
 
 
 def _error_of_sum(values: Floats, count: Ints) -> float:
-    people = count.sum()
+    people = int(count.sum())
     return float(np.sqrt((values - values @ count / people) ** 2 @ count * people / max(people - 1, 1)))
 
 
