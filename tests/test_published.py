@@ -70,7 +70,7 @@ def test_residuals_at_drawn_locations(theta, published, scale, tolerance):
     q3.index = q3["item_1"] + ":" + q3["item_2"]
     expected = published[scale]["theta_q3"]
     assert q3["observed"][list(expected)].to_dict() == approx(expected, abs=0.03)
-    # The vignette flags by another rule. Presence q2:q9 has a p_adj of .03 to .053 here, depending on the seed.
+    # The vignette flags by another rule. Here presence q2:q9 has a p_adj of .03 to .053, by seed.
     assert set(q3.index[q3["p_adj"] < 0.01]) == set(published[scale]["theta_q3_flagged"])
 
 

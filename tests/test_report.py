@@ -180,6 +180,13 @@ def test_revising_equals_starting_from_revised_data(frame, report):
     assert len(report.tables["revisions"]) == 1
 
 
+def test_a_round_counts_no_flags_for_a_check_that_could_not_be_made(report):
+    with pytest.warns(UserWarning, match="only two items"):
+        last = report.revise(drop=ITEMS[2:]).tables["revisions"].iloc[-1]
+    assert last["items"] == 2
+    assert last[["items_flagged", "pairs_flagged"]].isna().all()
+
+
 def test_long_data_give_the_same_fit(frame, report):
     long = frame.melt(["patient", "arm"], ITEMS, "question", "answer")
     options = {"groups": "arm", "missing": [9], "reverse": ["q2"], "progress": False}

@@ -77,11 +77,13 @@ class History:
 
 def _outcome(analysis: Analysis) -> Outcome:
     r = Results(analysis)
+    fit_tested, pairs_tested = flags.item_fit(r, "pcm")["tested"].any(), len(flags.pairs(r, "pcm"))
+    dif_tested = analysis.groupings and r("dif", "pcm")["p_adj"].notna().any()
     return {
         "items": r.items,
-        "items_flagged": len(flags.misfitting(r, "pcm")),
-        "pairs_flagged": len(flags.dependent(r, "pcm")),
+        "items_flagged": len(flags.misfitting(r, "pcm")) if fit_tested else np.nan,
+        "pairs_flagged": len(flags.dependent(r, "pcm")) if pairs_tested else np.nan,
         "items_disordered": len(calibration.disordered(r, "pcm")),
-        "items_with_dif": flags.biased(r, "pcm")["item"].nunique() if analysis.groupings else np.nan,
+        "items_with_dif": flags.biased(r, "pcm")["item"].nunique() if dif_tested else np.nan,
         "reliability": r.row("reliability", "pcm").estimate,
     }

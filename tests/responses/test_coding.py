@@ -18,6 +18,10 @@ def with_cells(column, *cells, frame=CLEAN):
     return changed
 
 
+def test_negative_codes_are_noted_with_a_minus_sign():
+    assert prepare(CLEAN - 2, lowest=-2).notes[0].startswith("The lowest code, −2, was scored 0")
+
+
 @given(st.integers(-20, 120), st.permutations(list(CLEAN)), st.integers(0, 99))
 def test_shifting_and_reordering_change_nothing(shift, order, seed):
     frame = CLEAN[order].sample(frac=1, random_state=seed)
@@ -220,7 +224,7 @@ def test_empty_rows_are_kept_and_counted():
     frame = CLEAN.reindex(range(-1, len(CLEAN)))
     responses = prepare(frame)
     same(responses, frame)
-    assert responses.notes == ("1 row had no response to any item and does not enter the estimates.",)
+    assert responses.notes == ("The estimates leave out 1 row with no response to any item.",)
 
 
 def test_the_callers_frame_is_untouched():

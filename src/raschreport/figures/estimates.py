@@ -106,7 +106,7 @@ def dif(table: pd.DataFrame, *, reference: str) -> Figure:
     layout, panels = panel_rows(
         key,
         names,
-        "Difference from the reference group (logits; positive is easier to endorse)",
+        "Difference from the reference group (logits; positive is easier)",
         [*scales],
         ticks.limits(values, 0),
         row[flag],

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from raschreport.read.header import cell_text
 from raschreport.responses.answers import Answers
 from raschreport.responses.cells import BLANK, Key
 from raschreport.responses.coding import MISSING
@@ -18,6 +19,10 @@ def items_named(names: list[str], most: int = 6) -> str:
     return f"{agree(len(names), 'Item', 'Items')} {listed(names, most)}"
 
 
+def _signed(code: Key) -> str:
+    return cell_text(code).replace("-", "−")
+
+
 def missing_notes(answers: list[Answers]) -> Iterator[str]:
     counts: Counter[Key] = Counter()
     shown = {}
@@ -25,7 +30,7 @@ def missing_notes(answers: list[Answers]) -> Iterator[str]:
         for key, count in item.cells.counts.items():
             if key not in item.counts and key not in BLANK:
                 counts[key] += count
-                shown[key] = f'"{item.cells.shown[key]}"' if isinstance(key, str) else key
+                shown[key] = f'"{item.cells.shown[key]}"' if isinstance(key, str) else _signed(key)
     if total := counts.total():
         codes = listed(shown[key] for key in sorted(counts, key=lambda key: (isinstance(key, str), key)))
         yield (
@@ -43,36 +48,34 @@ def left_out_notes(empty: list[str], constant: list[str]) -> Iterator[str]:
 
 
 def scale_notes(answers: list[Answers], items: tuple[Item, ...], low: int) -> Iterator[str]:
+    lowest = _signed(low)
     orders: dict[tuple[str, ...], list[str]] = {}
     for item in answers:
         if item.order:
             orders.setdefault(tuple(item.order.values()), []).append(item.name)
     if len(orders) > 3:
-        yield f"Response labels were coded in their stated order, from {low} upwards."
+        yield f"Response labels were coded in their stated order, from {lowest} upwards."
     else:
         for labels, names in orders.items():
             which = "" if len(names) == len(answers) else f" to {listed(names, 3)}"
-            yield f"Responses{which} were coded from {low} upwards in the order {quoted(labels, 11)}."
+            yield f"Responses{which} were coded from {lowest} upwards in the order {quoted(labels, 11)}."
     if low != 0:
-        yield f"The lowest code, {low}, was scored 0, and all codes of all items were shifted alike."
+        yield f"The lowest code, {lowest}, was scored 0, and all codes of all items were shifted alike."
     for top in sorted({item.top for item in items if item.reversed}):
         names = [item.name for item in items if item.reversed and item.top == top]
         yield (
-            f"{items_named(names, 12)} {agree(len(names), 'was', 'were')} reversed, so that {low} became "
-            f"{low + top} and {low + top} became {low}."
+            f"{items_named(names, 12)} {agree(len(names), 'was', 'were')} reversed, so that {lowest} became "
+            f"{_signed(low + top)} and {_signed(low + top)} became {lowest}."
         )
 
 
 def people_notes(values: NDArray[np.int8], groups: dict[str, pd.Categorical]) -> Iterator[str]:
     responded = (values != MISSING).any(axis=1)
     if empty := int((~responded).sum()):
-        yield (
-            f"{counted(empty, 'row')} had no response to any item and "
-            f"{agree(empty, 'does', 'do')} not enter the estimates."
-        )
+        yield f"The estimates leave out {counted(empty, 'row')} with no response to any item."
     for name, group in groups.items():
         if unknown := int((group.isna() & responded).sum()):
             yield (
-                f"{counted(unknown, 'respondent')} with no value for {name} "
-                f"{agree(unknown, 'was', 'were')} left out of the comparisons by {name} only."
+                f"The comparisons by {name}, and no other results, leave out "
+                f"{counted(unknown, 'respondent')} with no value for it."
             )

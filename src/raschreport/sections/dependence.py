@@ -114,7 +114,10 @@ def _pairs(r: Results) -> list[Block]:
         "Q3 in excess of its expectation",
         r.drawing("q3_heatmap", everything, list(r.names.values())),
         "A heat map with one cell per pair of items shows the excess residual correlation.",
-        "Red cells correlate more than expected, and blue cells less. A dot marks a flagged pair.",
+        w.say(
+            "Red cells correlate more than expected, and blue cells less. A dot marks a flagged pair.",
+            w.only(r.items > 20, "Items are in their original order; labels that would touch are left out."),
+        ),
         supplement=r.items > 40,
     )
     largest = Figure(

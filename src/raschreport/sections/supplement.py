@@ -78,7 +78,7 @@ def _revisions(r: Results, rounds: pd.DataFrame) -> Section:
     note = (
         f"Results under the {r.model()} after each round. Misfit, Disorder and DIF = numbers of items "
         "flagged for misfit, disordered thresholds and differential item functioning; Pairs = number of "
-        "dependent pairs; RMU = reliability."
+        "dependent pairs; RMU = reliability. A dash means not tested."
     )
     text = md(
         "This report follows {} of revision ({}). Changes that were chosen from these data make the fit look "

@@ -25,7 +25,7 @@ def finding(r: Results, scale: str) -> w.Finding:
     easiest, *_, hardest = records(r("item_locations", scale).sort_values("estimate"))
     hard, side = ("hard", "below") if mean.estimate < 0 else ("easy", "above")
     bound = f"{rules.OFF_TARGET:g} logit"
-    share = n.percent(ndtr(abs(mean.estimate) / sd.estimate)).replace(">", "more than")
+    share = n.percent(min(ndtr(abs(mean.estimate) / sd.estimate), 0.999)).replace(">", "more than")
     reading = {
         rules.MET: f"The mean lies within {bound} of the mean threshold, so the items are on target.",
         rules.UNCERTAIN: f"The mean's interval leaves open whether it lies within {bound} of the mean "
