@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 from brute_force import log_marginal, model_of
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import logsumexp
 from simulate import simulate
 
 from raschreport.models.sampling import Run, fit_model
 from raschreport.models.scores import Patterns
 from raschreport.statistics.loo import comparison, loo
-from raschreport.statistics.psis import leave_out
+from raschreport.statistics.psis import _largest, leave_out
 
 
 @pytest.mark.parametrize("draws", [400, 4000])
@@ -19,6 +21,16 @@ def test_smoothing_equals_arvizs(draws):
     elpd, shape = leave_out(np.exp(-log_likelihood))
     assert shape == pytest.approx(k, abs=1e-6)
     assert elpd == pytest.approx(logsumexp(weights + log_likelihood, axis=1), abs=1e-6)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1e-6, 0.1, 30]), st.sampled_from([2, 20, 10**6]))
+def test_the_tail_is_found_whatever_the_spread_and_the_ties(seed, spread, distinct):
+    rng = np.random.default_rng(seed)
+    ratios = rng.choice(rng.lognormal(0, spread, distinct), (4, 200))
+    found, rest = _largest(ratios, 41, 55)
+    found, ordered = np.sort(found), np.sort(ratios)
+    assert np.array_equal(found[:, -41:], ordered[:, -41:])
+    assert rest + found[:, :-40].sum(axis=1) == pytest.approx(ordered[:, :-40].sum(axis=1), rel=1e-10)
 
 
 def test_constant_ratios_have_no_tail():

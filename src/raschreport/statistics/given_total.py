@@ -17,6 +17,9 @@ from raschreport.kernels import Bools, Floats, Ints, compiled
 # first group of each run, with the end appended; exp(tilt) of each run
 type Groups = tuple[Ints, Bools, Ints, Ints, Ints, Floats]
 
+# Fewer people than this are drawn sooner one by one than by binomial draws.
+_FEW = 32
+
 
 @compiled
 def _easiness(thresholds: Floats, top: Ints) -> Floats:
@@ -99,16 +102,12 @@ def _marginals(
 
 
 @compiled
-def _pick(chance: Floats, rest: Floats, j: int, left: int, highest: int, uniform: float) -> int:
-    """One draw of the jth item's score, given the total that is left."""
-    target = uniform * rest[j, left]
-    reached, score, possible = 0.0, 0, 0
-    for k in range(highest + 1):
-        weight = chance[j, k] * rest[j + 1, left - k]
-        reached += weight
-        score += reached <= target
-        possible = k if weight > 0 else possible
-    return min(score, possible)  # rounding must not pick a score that cannot be completed
+def _pick(reached: Floats, last: int, uniform: float) -> int:
+    """One draw from cumulative weights, whose last positive step is at `last`."""
+    target, score = uniform * reached[np.uint64(last)], 0
+    for k in range(np.uint64(last)):
+        score += reached[k] <= target
+    return score
 
 
 @compiled
@@ -129,30 +128,38 @@ def _replicate(
     differ, so the work grows with the distinct patterns and not with the people.
     """
     end = first + 1
-    split = np.empty(chance.shape[1], np.int64)
+    split, weights, reached = (
+        np.empty(chance.shape[1], np.int64),
+        np.empty(chance.shape[1]),
+        np.empty(chance.shape[1]),
+    )
     for j in range(items.size):
         item = items[j]
-        for row in range(first, end):
+        for row in range(np.uint64(first), np.uint64(end)):
             remaining, people = left[row], count[row]
-            highest = min(top[item], remaining)
+            if remaining == 0 or j == items.size - 1:
+                rows[row, item] = remaining
+                continue
+            whole, highest = 0.0, 0
+            for k in range(np.uint64(min(top[item], remaining) + 1)):
+                weights[k] = chance[j, k] * rest[j + 1, np.uint64(remaining) - k]
+                whole += weights[k]
+                reached[k], split[k] = whole, 0
+                highest = np.int64(k) if weights[k] > 0 else highest
             if people == 1:
-                score = _pick(chance, rest, j, remaining, highest, rng.random())
+                score = _pick(reached, highest, rng.random())
                 rows[row, item], left[row] = score, remaining - score
                 continue
-            for k in range(highest + 1):
-                split[k] = 0
-            if people < 12:
+            if people < _FEW:
                 for _ in range(people):
-                    split[_pick(chance, rest, j, remaining, highest, rng.random())] += 1
+                    split[_pick(reached, highest, rng.random())] += 1
             else:
-                for k in range(highest + 1):
-                    weight, above = chance[j, k] * rest[j + 1, remaining - k], 0.0
-                    for higher in range(k + 1, highest + 1):
-                        above += chance[j, higher] * rest[j + 1, remaining - higher]
-                    if people > 0 and weight > 0:
-                        split[k] = rng.binomial(people, weight / (weight + above)) if above > 0 else people
+                for k in range(highest, 0, -1):
+                    if people > 0 and weights[k] > 0:
+                        split[k] = rng.binomial(people, min(weights[k] / reached[k], 1.0))
                         people -= split[k]
-            target = row
+                split[0] = people
+            target = np.int64(row)
             for k in range(highest + 1):
                 if split[k] > 0:
                     if target < 0:

@@ -46,13 +46,12 @@ def _mean_inverse(probabilities: Floats, weights: Floats) -> Floats:
 
 
 @compiled
-def _ratios(draws: Floats, data: integral.Arrays, block: int, units: Ints) -> tuple[Floats, Floats]:
-    """The importance ratios (units x draws) and the block's log integrals (groups x draws).
+def _ratios(draws: Floats, data: integral.Arrays, block: int, units: Ints, ratios: Floats) -> Floats:
+    """Fill the importance ratios (units x draws), and return the block's log integrals (groups x draws).
 
     A unit is its group, and its row of `_mean_inverse` in the first and second part, or -1.
     """
     items = data[0].size
-    ratios = np.empty((units.shape[0], draws.shape[0]))
     log_integrals = np.empty((data[5].shape[1], draws.shape[0]))
     recent = np.empty((8, units.shape[0]))  # eight draws fill a cache line of `ratios`
     for d in range(draws.shape[0]):
@@ -76,7 +75,7 @@ def _ratios(draws: Floats, data: integral.Arrays, block: int, units: Ints) -> tu
             for unit in range(units.shape[0]):
                 for j in range(d % 8 + 1):
                     ratios[unit, d - d % 8 + j] = recent[j, unit]
-    return ratios, log_integrals
+    return log_integrals
 
 
 def loo(fit: Fit, patterns: Patterns) -> Loo:
@@ -103,14 +102,16 @@ def loo(fit: Fit, patterns: Patterns) -> Loo:
         row, item = np.nonzero((cells >= 0).any(axis=0))
         units = np.column_stack([group[row], *cells[:, row, item]])
         first, unit = distinct(units)
-        ratios, log_integrals = _ratios(draws, data, block, units[first])
+        ratios = np.empty((len(first), len(draws)))  # NumPy asks for huge memory pages, and numba does not
+        log_integrals = _ratios(draws, data, block, units[first], ratios)
         elpd, k = leave_out(ratios)
         del ratios
         result.response[rows[row], item], result.response_k[rows[row], item] = elpd[unit], k[unit]
         for some in np.array_split(np.arange(len(rows)), 1 + len(rows) // 64):
-            log_likelihood = log_integrals[group[some]] + likelihood.threshold_term(draws, rows[some])
-            worst = log_likelihood.min(axis=1)
-            elpd, k = leave_out(np.exp(worst[:, None] - log_likelihood))
+            logs = likelihood.threshold_term(draws, rows[some])
+            logs += log_integrals[group[some]]
+            worst = logs.min(axis=1)
+            elpd, k = leave_out(np.exp(np.subtract(worst[:, None], logs, out=logs), out=logs))
             result.person[rows[some]], result.person_k[rows[some]] = elpd + worst, k
 
     threaded(run, range(likelihood.blocks))

@@ -68,12 +68,50 @@ def _smooth(tails: Floats, body: Floats, draws: int) -> tuple[Floats, Floats]:
     return elpd, shape
 
 
+@compiled
+def _largest(ratios: Floats, fewest: int, room: int) -> tuple[Floats, Floats]:
+    """`room` values per unit, among which are its `fewest` largest, and what its sum has beyond theirs.
+
+    A bar is found by bisection, and the places left over are filled with it. Counting vectorises, so this
+    is several times quicker than `np.partition`.
+    """
+    units, draws = ratios.shape
+    found, rest, above = np.empty((units, room)), np.empty(units), np.empty(draws + room)
+    for unit in range(units):
+        low, bar = 0.0, 0.0
+        for d in range(draws):
+            bar += ratios[unit, d]
+        middle = bar / draws
+        while low < middle < bar:
+            count = 0
+            for d in range(draws):
+                count += ratios[unit, d] > middle
+            if count > room:
+                low = middle
+            else:
+                bar = middle
+                if count >= fewest:
+                    break
+            middle = (low + bar) / 2
+        end, below = np.uint64(0), 0.0
+        for d in range(draws):
+            above[end] = ratios[unit, d]
+            end += np.uint64(ratios[unit, d] > bar)
+        for d in range(draws):
+            below += 0.0 if ratios[unit, d] > bar else ratios[unit, d]
+        for j in range(room):
+            found[unit, j] = above[j] if j < end else bar
+        rest[unit] = below - (room - end) * bar
+    return found, rest
+
+
 def leave_out(ratios: Floats) -> tuple[Floats, Floats]:
-    """Log predictive density and Pareto k, from 1 / likelihood (units x draws), which is overwritten.
+    """Log predictive density and Pareto k, from 1 / likelihood (units x draws).
 
     k is -inf for a unit whose ratios hardly vary, and so have no tail.
     """
     draws = ratios.shape[1]
     tail = int(min(draws / 5, 3 * math.sqrt(draws)))
-    ratios.partition(draws - tail - 1, axis=1)
-    return _smooth(np.sort(ratios[:, -tail - 1 :], axis=1), ratios[:, :-tail].sum(axis=1), draws)
+    found, rest = _largest(ratios, tail + 1, 4 * tail // 3 + 2)
+    found.sort(axis=1)
+    return _smooth(found[:, -tail - 1 :].copy(), rest + found[:, :-tail].sum(axis=1), draws)
