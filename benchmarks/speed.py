@@ -46,8 +46,8 @@ def measured(command, environment):
         return {"seconds": seconds, "gigabytes": peak / 1e9} | json.loads(output.read().splitlines()[-1])
 
 
-def simulated(folder, people, items, missing=0.0):
-    data = simulate("hurdle", people, people + items, items=items, missing=missing)
+def simulated(folder, people, items, missing=0.0, model="hurdle"):
+    data = simulate(model, people, people + items, items=items, missing=missing)
     frame = pd.DataFrame(data.values, columns=[f"q{i + 1}" for i in range(items)], dtype="Int8")
     path = folder / f"{people}x{items}.csv"
     frame.mask(data.values < 0).assign(gender=np.array(["f", "m"])[data.group]).to_csv(path, index=False)
@@ -86,6 +86,9 @@ def cases(folder):
         "100000x9": lambda: report(simulated(folder, 100_000, 9)),
         "1000000x9": lambda: report(simulated(folder, 1_000_000, 9)),
         "5000x20-missing": lambda: report(simulated(folder, 5000, 20, 0.1)),
+        "1000x9-one-trait": lambda: report(simulated(folder, 1000, 9, model="pcm")),
+        "100000x9-one-trait": lambda: report(simulated(folder, 100_000, 9, model="pcm")),
+        "5000x20-missing-one-trait": lambda: report(simulated(folder, 5000, 20, 0.1, "pcm")),
         "help": lambda: [
             sys.executable,
             "-c",
@@ -134,6 +137,7 @@ def main():
             "PYTENSOR_FLAGS": f"base_compiledir={folder / 'pytensor'}",
         }
         environment = os.environ | {key: str(value) for key, value in caches.items()}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         available = cases(folder)
         chosen = {"first", *(options.cases or set(available) - {"brms"}), *["brms"] * options.brms}
         chosen |= {"first-baseline"} if "baseline" in chosen else set()

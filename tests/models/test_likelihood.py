@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from brute_force import log_marginal, model_of
@@ -7,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.optimize import approx_fprime
 from simulate import simulate
 
-from raschreport.kernels import exp
+from raschreport.kernels import exp, moments
 from raschreport.models import integral
 from raschreport.models.grid import coarse_grid, grid_error, refine
 from raschreport.models.likelihood import Likelihood
@@ -39,6 +41,8 @@ def case(name, items, missing, sd=1.5, rho=0.6, people=120):
         ("hurdle", 60, 0.1, 2.0, 0.65),
         ("hurdle", 60, 0, 2.0, 0.98),
         ("hurdle", 9, 0, 2.0, 0.999),
+        ("hurdle", 20, 0.1, 2.0, 0.995),
+        ("hurdle", 6, 0.1, 2.0, -0.995),
     ],
 )
 def test_each_persons_likelihood_equals_brute_force(name, items, missing, sd, rho):
@@ -52,7 +56,9 @@ def test_each_persons_likelihood_equals_brute_force(name, items, missing, sd, rh
     assert integral.log_likelihood(x, data)[0] == pytest.approx(ours @ count, abs=1e-8)
 
 
-@pytest.mark.parametrize(("name", "rho"), [("pcm", 0), ("hurdle", 0.6), ("hurdle", 0.99)])
+@pytest.mark.parametrize(
+    ("name", "rho"), [("pcm", 0), ("hurdle", 0.6), ("hurdle", 0.9), ("hurdle", 0.99), ("hurdle", -0.999)]
+)
 def test_gradient_equals_differences(name, rho):
     model, x, grid = case(name, 6, 0.2, rho=rho)
     basis = np.random.default_rng(1).normal(0, 0.1, (len(x), len(x)))
@@ -74,6 +80,19 @@ def test_a_coarse_grid_is_found_out():
     model, x, grid = case("hurdle", 30, 0, rho=0.98)
     assert grid_error(model.likelihood, x[None], coarse_grid(model.likelihood, x)) > 1e-2
     assert grid_error(model.likelihood, x[None], grid) < 1e-6
+
+
+def test_crossing_the_ridge_gives_the_posteriors_of_two_fine_axes():
+    model, x, grid = case("hurdle", 6, 0.2, rho=0.995)
+    found = []
+    for axes in (grid, (grid[0], replace(grid[1], step=0.05))):
+        data = model.likelihood.arrays(axes)
+        shared = integral.tables(x, data)
+        u, v = (features[:, -1] for _, features in shared[:2])
+        _, first, second, tilted = integral.block_posterior(shared, data, 0, True)
+        found.append((shared[-1], np.array([*moments(first, u), *moments(second, v), v @ tilted])))
+    assert [crossed for crossed, _ in found] == [True, False]
+    assert found[0][1] == pytest.approx(found[1][1], abs=1e-4, rel=1e-4)
 
 
 def test_the_likelihood_levels_off_as_the_traits_coincide():

@@ -7,8 +7,7 @@ import numpy as np
 
 from raschreport.kernels import Floats, compiled
 
-# Nodes get no closer below this conditional SD, which is a correlation of .99995.
-_LEAST_SPREAD = 0.01
+MOST_ACROSS = 24
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,8 @@ class Axis:
     They are `step` apart at the centre, where the items are and posteriors are narrow, and further apart
     in the tails, where posteriors are as wide as the population. When two traits nearly coincide, their
     density is a narrow ridge. So the first axis closes its step to `ridge` times that trait's SD given the
-    other, and only the draws with such a correlation pay for it.
+    other, and only the draws with such a correlation pay for it. `across` adds to the nodes with which
+    `population` crosses a ridge that is narrower still.
     """
 
     low: float = -5.0
@@ -26,7 +26,8 @@ class Axis:
     step: float = 0.6
     centre: float = 0.0
     bend: float = 1.5
-    ridge: float = 0.5
+    ridge: float = 0.45
+    across: int = 0
 
     def nodes(self) -> Floats:
         """The nodes when there is no ridge."""
@@ -40,7 +41,7 @@ type Grid = tuple[Axis, ...]
 def rule(axis: Floats, spread: float) -> Floats:
     """Two rows, the nodes and their trapezoid weights, from an `Axis`'s fields and the conditional SD."""
     low, high, centre, bend = axis[0], axis[1], axis[3], axis[4]
-    step = min(axis[2], axis[5] * (spread if spread > _LEAST_SPREAD else _LEAST_SPREAD))
+    step = min(axis[2], axis[5] * spread)
     first = math.floor(bend * math.asinh((low - centre) / bend) / step)
     table = np.empty((2, math.ceil(bend * math.asinh((high - centre) / bend) / step) - first + 1))
     for q in range(table.shape[1]):

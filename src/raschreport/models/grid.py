@@ -6,11 +6,12 @@ wider grid is the error itself. Every comparison is of the worst person at the w
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from raschreport.kernels import Floats
-from raschreport.models.axis import Axis, Grid
+from raschreport.models.axis import MOST_ACROSS, Axis, Grid
 from raschreport.models.likelihood import Likelihood
 
 # The error allowed in one person's log-likelihood.
@@ -32,6 +33,8 @@ _REMEDIES: list[tuple[_Change, _Change, _Change]] = [
     (lambda a: a, lambda a: _wider(a, 2, 0), lambda a: _wider(a, 0.25, 0)),
     (lambda a: a, lambda a: _wider(a, 0, 2), lambda a: _wider(a, 0, 0.25)),
 ]
+# Tried last, since a finer step of the second axis cures the same error more cheaply.
+_ACROSS = (lambda a: a, lambda a: replace(a, across=a.across + 2), lambda a: replace(a, across=a.across + 1))
 
 
 def coarse_grid(likelihood: Likelihood, x: Floats) -> Grid:
@@ -53,28 +56,32 @@ def _errors(likelihood: Likelihood, points: Floats, grid: Grid, reference: Grid)
 
 def grid_error(likelihood: Likelihood, points: Floats, grid: Grid) -> float:
     """The largest error in a person's log-likelihood, against a grid twice as fine and 2 SDs wider."""
-    reference = tuple(replace(_wider(axis), step=axis.step / 2, ridge=axis.ridge / 2) for axis in grid)
+    reference = tuple(
+        replace(_wider(axis), step=axis.step / 2, ridge=axis.ridge / 2, across=axis.across + 2)
+        for axis in grid
+    )
     return float(_errors(likelihood, points, grid, reference).max())
 
 
 def refine(likelihood: Likelihood, points: Floats, grid: Grid, tolerance: float = TOLERANCE / 6) -> Grid:
     """The grid, made just wide and fine enough for all the parameter values in `points`."""
+    remedies = [*product(range(len(grid)), _REMEDIES), *[(0, _ACROSS)] * (len(grid) - 1)]
     while True:
         before = grid
-        for j in range(len(grid)):
-            for trial, reference, improve in _REMEDIES:
-                failing = points
-                while len(failing) and _improvable(grid[j]):
-                    pair = _changed(grid, j, trial), _changed(grid, j, reference)
-                    failing = failing[_errors(likelihood, failing, *pair) > tolerance]
-                    if len(failing):
-                        grid = _changed(grid, j, improve)
+        for j, (trial, reference, improve) in remedies:
+            failing = points
+            while len(failing) and _improvable(grid[j]):
+                pair = _changed(grid, j, trial), _changed(grid, j, reference)
+                failing = failing[_errors(likelihood, failing, *pair) > tolerance]
+                if len(failing):
+                    grid = _changed(grid, j, improve)
         if grid == before:
             return grid
 
 
 def _improvable(axis: Axis) -> bool:
-    return len(axis.nodes()) < _MOST_NODES and axis.high - axis.low < _WIDEST and axis.ridge > _FINEST_RIDGE
+    ridge = axis.ridge > _FINEST_RIDGE and axis.across < MOST_ACROSS / 2
+    return ridge and len(axis.nodes()) < _MOST_NODES and axis.high - axis.low < _WIDEST
 
 
 def _changed(grid: Grid, j: int, change: _Change) -> Grid:

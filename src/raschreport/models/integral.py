@@ -14,13 +14,15 @@ import math
 import numpy as np
 
 from raschreport.kernels import Floats, Ints, below_peak, compiled, normalise, partial_credit
-from raschreport.models.axis import rule
+from raschreport.models import population
 from raschreport.models.priors import log_prior
 
 # top and design of each part, link, group sizes, people past each threshold, each part's `Axis` as a row
 type Arrays = tuple[Ints, Floats, Ints, Floats, Ints, Floats, Floats, Floats]
 # category probabilities (categories x items x nodes) and features (nodes x items + 1)
 type Curves = tuple[Floats, Floats]
+# each part's curves, then the weights and the flag of `population.quadrature`
+type Tables = tuple[Curves, Curves, Floats, bool]
 
 
 @compiled
@@ -40,56 +42,16 @@ def _curves(thresholds: Floats, top: Ints, log_sd: float, nodes: Floats) -> Curv
 
 
 @compiled
-def _population(x: Floats, rule1: Floats, rule2: Floats, two: bool) -> Floats:
-    """Quadrature weights of the standard (bivariate) normal: u x v, or u x 1 if there is no v.
-
-    The weights of u given v are made to sum to 1. Otherwise, at correlations too strong for the grid, they
-    would grow without bound wherever two nodes meet, and make false peaks that trap the sampler.
-    """
-    rho, precision = (math.tanh(x[-1]), math.cosh(x[-1]) ** 2) if two else (0.0, 1.0)
-    u, v = rule1[0], rule2[0] if two else np.zeros(1)
-    weights = np.empty((u.size, v.size))
-    for a in range(u.size):
-        level = math.log(rule1[1, a])
-        for b in range(v.size):
-            weights[a, b] = level - precision * (u[a] - rho * v[b]) ** 2 / 2
-    normalise(weights)
-    if two:
-        _scale(weights, np.exp(-(v**2) / 2) * rule2[1] / math.sqrt(2 * math.pi))
-    return weights
-
-
-@compiled
-def _by_correlation(x: Floats, features: Floats, features2: Floats, prior: Floats, by_prior: Floats) -> float:
-    """The derivative by the correlation's parameter, from that by the weights of `_population`."""
-    rho, precision = math.tanh(x[-1]), math.cosh(x[-1]) ** 2
-    u, v = features[:, -1] / math.exp(x[-3]), features2[:, -1] / math.exp(x[-2])
-    result = 0.0
-    for b in range(v.size):
-        mass = mean = people = 0.0
-        for a in range(u.size):
-            gap = u[a] - rho * v[b]
-            score = prior[a, b] * (gap * v[b] - rho * precision * gap**2)
-            mass += prior[a, b]
-            mean += score
-            people += by_prior[a, b] * prior[a, b]
-            result += by_prior[a, b] * score
-        result -= people * mean / mass if mass > 0 else 0.0
-    return result
-
-
-@compiled
-def tables(x: Floats, data: Arrays) -> tuple[Curves, Curves, Floats]:
+def tables(x: Floats, data: Arrays) -> Tables:
     """All that depends on the parameters but not on the people."""
     top, _, top2, _, _, _, passed, axes = data
-    two = len(axes) == 2
-    rule1, rule2 = rule(axes[0], 1 / math.cosh(x[-1]) if two else math.inf), rule(axes[-1], math.inf)
+    u, v, prior, crossed = population.quadrature(x, axes)
     split = 0
     for i in range(top.size):
         split += top[i]
-    first = _curves(x[:split], top, x[passed.size], rule1[0])
-    second = _curves(x[split : passed.size], top2, x[-2], rule2[0]) if two else first
-    return first, second, _population(x, rule1, rule2, two)
+    first = _curves(x[:split], top, x[passed.size], u)
+    second = _curves(x[split : passed.size], top2, x[-2], v) if len(axes) == 2 else first
+    return first, second, prior, crossed
 
 
 @compiled
@@ -105,18 +67,19 @@ def _one_part(features: Floats, design: Floats, prior: Floats) -> tuple[Floats, 
 
 @compiled
 def _two_parts(
-    features: Floats, design: Floats, features2: Floats, design2: Floats, link: Ints, prior: Floats
+    shared: Tables, design: Floats, design2: Floats, link: Ints
 ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
     """Each group's log integral, and the factors of its posterior.
 
     The posterior is presence[u, link] * prior[u, v] * severity[v, group] / total[group]. `inner` is the
     sum of the first two over u (v x presence groups).
     """
+    (_, features), (_, features2), prior, crossed = shared
     presence = features @ design
     severity = features2 @ design2
     log_presence = below_peak(presence)
     log_integral = below_peak(severity)
-    inner = prior.T @ presence
+    inner = population.over_first(prior, crossed, presence)
     total = np.zeros(link.size)
     for b in range(inner.shape[0]):
         for g in range(link.size):
@@ -146,54 +109,59 @@ def _linked(table: Floats, shared: Floats, link: Ints) -> Floats:
 @compiled
 def _pooled(table: Floats, link: Ints, width: int) -> Floats:
     """The sums of the columns that share a link."""
-    pooled = np.zeros((width, table.shape[0]))
+    sums, pooled = np.zeros((width, table.shape[0])), np.empty((table.shape[0], width))
     for g in range(link.size):
-        row = pooled[link[g]]
+        row = sums[link[g]]
         for q in range(row.size):
             row[q] += table[q, g]
+    for q in range(table.shape[0]):
+        for p in range(width):
+            pooled[q, p] = sums[p, q]
     return pooled
 
 
 @compiled
 def block_posterior(
-    shared: tuple[Curves, Curves, Floats], data: Arrays, block: int, tilt: bool
+    shared: Tables, data: Arrays, block: int, tilt: bool
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """A block's log integrals and marginal posteriors (nodes x groups) of the first and second part.
 
     With `tilt`, the last table is the second posterior weighted by exp(-presence trait), which
     leave-one-out needs. Tables that do not apply repeat an earlier one.
     """
-    (_, features), (_, features2), prior = shared
+    (_, features), _, prior, crossed = shared
     _, design, _, design2, links, _, _, axes = data
     if len(axes) == 1:
         log_integral, first = _one_part(features, design[block], prior)
         return log_integral, first, first, first
     link = links[block]
-    log_integral, presence, severity, inner, total = _two_parts(
-        features, design[block], features2, design2[block], link, prior
-    )
+    log_integral, presence, severity, inner, total = _two_parts(shared, design[block], design2[block], link)
     _scale(severity, 1 / total)
-    first, second = _linked(prior @ severity, presence, link), _linked(severity, inner, link)
+    first = _linked(population.over_second(prior, crossed, severity), presence, link)
+    second = _linked(severity, inner, link)
     if not tilt:
         return log_integral, first, second, second
     for a in range(presence.shape[0]):
         factor = math.exp(-features[a, -1])
         for p in range(presence.shape[1]):
             presence[a, p] *= factor
-    return log_integral, first, second, _linked(severity, prior.T @ presence, link)
+    return (
+        log_integral,
+        first,
+        second,
+        _linked(severity, population.over_first(prior, crossed, presence), link),
+    )
 
 
 @compiled
-def _pull_back(curves: Curves, top: Ints, adjoint: Floats, gradient: Floats) -> float:
-    """Add a part's threshold derivatives to `gradient`, and return the derivative by its log SD.
+def _pull_back(curves: Curves, top: Ints, adjoint: Floats, gradient: Floats) -> tuple[float, Floats]:
+    """Add a part's threshold derivatives to `gradient`. Returns those by its log SD and by each node's trait.
 
     `adjoint` is the derivative by the features, transposed.
     """
     probabilities, features = curves
     nodes = features.shape[0]
-    by_log_sd = 0.0
-    for q in range(nodes):
-        by_log_sd += adjoint[top.size, q] * features[q, top.size]
+    by_trait = adjoint[top.size].copy()
     end = 0
     for i in range(top.size):
         above = 0.0
@@ -201,10 +169,13 @@ def _pull_back(curves: Curves, top: Ints, adjoint: Floats, gradient: Floats) -> 
             for q in range(nodes):
                 weight = adjoint[i, q] * probabilities[k, i, q]
                 above += weight
-                by_log_sd += k * weight * features[q, top.size]
+                by_trait[q] += k * weight
             gradient[end + k - 1] -= above
         end += top[i]
-    return by_log_sd
+    by_log_sd = 0.0
+    for q in range(nodes):
+        by_log_sd += by_trait[q] * features[q, top.size]
+    return by_log_sd, by_trait
 
 
 @compiled
@@ -218,7 +189,8 @@ def _add(total: Floats, part: Floats) -> None:
 def log_likelihood(x: Floats, data: Arrays) -> tuple[float, Floats]:
     """The marginal log-likelihood and its gradient."""
     top, design, top2, design2, links, sizes, passed, axes = data
-    first, second, prior = tables(x, data)
+    shared = tables(x, data)
+    first, second, prior, crossed = shared
     value = 0.0
     gradient = np.zeros(x.size)
     for j in range(passed.size):
@@ -234,24 +206,29 @@ def log_likelihood(x: Floats, data: Arrays) -> tuple[float, Floats]:
             _scale(people, size)
         else:
             log_integral, people, severity, inner, total = _two_parts(
-                first[1], design[block], second[1], design2[block], link, prior
+                shared, design[block], design2[block], link
             )
             _scale(severity, size / total)
             pooled = _pooled(severity, link, people.shape[1])
             _add(adjoint2, design2[block] @ _linked(severity, inner, link).T)
-            _add(by_prior, people @ pooled)
-            outer = prior @ pooled.T
+            if not crossed:
+                _add(by_prior, people @ pooled.T)
+            outer = population.over_second(prior, crossed, pooled)
             for a in range(people.shape[0]):
                 for p in range(people.shape[1]):
                     people[a, p] *= outer[a, p]
         _add(adjoint, design[block] @ people.T)
         for g in range(size.size):
             value += size[g] * log_integral[g]
-    gradient[passed.size] = _pull_back(first, top, adjoint, gradient)
+    gradient[passed.size], by_trait = _pull_back(first, top, adjoint, gradient)
     if len(axes) == 2:
         # Every presence item has one threshold, so the severity thresholds start at top.size.
-        gradient[-2] = _pull_back(second, top2, adjoint2, gradient[top.size :])
-        gradient[-1] = _by_correlation(x, first[1], second[1], prior, by_prior)
+        gradient[-2] = _pull_back(second, top2, adjoint2, gradient[top.size :])[0]
+        u, v = first[1][:, -1] / math.exp(x[-3]), second[1][:, -1] / math.exp(x[-2])
+        if crossed:
+            gradient[-1] = math.exp(x[-3]) * population.through_nodes(x[-1], u, v, by_trait)
+        else:
+            gradient[-1] = population.through_weights(x[-1], u, v, prior, by_prior)
     return value, gradient
 
 

@@ -145,7 +145,7 @@ def _replicate(
                 weights[k] = chance[j, k] * rest[j + 1, np.uint64(remaining) - k]
                 whole += weights[k]
                 reached[k], split[k] = whole, 0
-                highest = np.int64(k) if weights[k] > 0 else highest
+                highest = int(np.int64(k)) if weights[k] > 0 else highest
             if people == 1:
                 score = _pick(reached, highest, rng.random())
                 rows[row, item], left[row] = score, remaining - score
@@ -159,7 +159,7 @@ def _replicate(
                         split[k] = rng.binomial(people, min(weights[k] / reached[k], 1.0))
                         people -= split[k]
                 split[0] = people
-            target = np.int64(row)
+            target = int(np.int64(row))
             for k in range(highest + 1):
                 if split[k] > 0:
                     if target < 0:

@@ -37,7 +37,7 @@ def sum_scores(fit: Fit, patterns: Patterns, seed: int, prior: bool = False) -> 
     masks = [np.ascontiguousarray(answered[:, part.columns]) for part in parts]
 
     def replicate(x: Floats, rng: np.random.Generator) -> Ints:
-        first, second, weights = integral.tables(x, data)
+        first, second, weights, _ = integral.tables(x, data)
         drawn = rng.choice(weights.size, len(answered), p=weights.ravel() / weights.sum())
         nodes = np.divmod(drawn, weights.shape[1])
         scores = draw_scores(first[0], nodes[0], masks[0], rng)
@@ -69,14 +69,15 @@ def sum_scores(fit: Fit, patterns: Patterns, seed: int, prior: bool = False) -> 
 
 def _sum_shares(fit: Fit, x: Floats, answered: Bools, lowest_positive: Ints) -> Floats:
     """The population's distribution of the sum of the answered items."""
-    first, second, weights = integral.tables(x, fit.likelihood.arrays(fit.grid))
+    first, second, weights, _ = integral.tables(x, fit.likelihood.arrays(fit.grid))
+    nodes = np.nonzero(weights)
     parts = fit.likelihood.parts
     own = [
         {
-            column: table[: top + 1, i]
+            column: table[: top + 1, i, at]
             for i, (column, top) in enumerate(zip(part.columns, part.top, strict=True))
         }
-        for part, (table, _) in zip(parts, (first, second), strict=False)
+        for part, (table, _), at in zip(parts, (first, second), nodes, strict=False)
     ]
     items = []
     for column in np.flatnonzero(answered):
@@ -84,12 +85,10 @@ def _sum_shares(fit: Fit, x: Floats, answered: Bools, lowest_positive: Ints) -> 
             table = np.pad(own[0][column], ((parts[0].offset[column], 0), (0, 0)))
         else:
             # An item that does not vary on a part is always present, or always at its one positive value.
-            absent, present = own[0].get(column, np.outer([0, 1], np.ones(weights.shape[0])))
-            severity = own[1].get(column, np.ones((1, weights.shape[1])))
-            table = np.pad(
-                present[:, None] * severity[:, None], ((lowest_positive[column], 0), (0, 0), (0, 0))
-            )
-            table[0] = absent[:, None]
-        items.append(np.log(np.maximum(table, 1e-300)).reshape(len(table), -1))
-    shares = np.exp(sum_score_distribution(items)) @ weights.ravel()
+            absent, present = own[0].get(column, np.outer([0, 1], np.ones(len(nodes[0]))))
+            severity = own[1].get(column, np.ones((1, 1)))
+            table = np.pad(present * severity, ((lowest_positive[column], 0), (0, 0)))
+            table[0] = absent
+        items.append(np.log(np.maximum(table, 1e-300), order="C"))
+    shares = np.exp(sum_score_distribution(items)) @ weights[nodes]
     return shares / shares.sum()

@@ -12,13 +12,13 @@ def draw_traits(weights: Floats, nodes: Floats, people: Ints, rng: np.random.Gen
     """Continuous draws for `people[g]` people from each column g of grid probabilities, group after group.
 
     Each node's mass is spread over a cell around it, and the draws are then rescaled so that their mean
-    and variance are exactly the posterior's.
+    and variance are exactly the posterior's. Nodes may come in several rising runs, whose ends hold no mass.
     """
     size = nodes.size
     width = np.empty(size)
     for q in range(size):
         low, high = max(q - 1, 0), min(q + 1, size - 1)
-        width[q] = (nodes[high] - nodes[low]) / (high - low)
+        width[q] = max(nodes[high] - nodes[low], 0.0) / (high - low)
     everyone = 0
     for g in range(people.size):
         everyone += people[g]
