@@ -84,13 +84,14 @@ def test_a_coarse_grid_is_found_out():
 
 def test_crossing_the_ridge_gives_the_posteriors_of_two_fine_axes():
     model, x, grid = case("hurdle", 6, 0.2, rho=0.995)
-    found = []
+    # Leave-one-out needs the tilted posterior only of people with a present item.
+    present, found = model.likelihood.parts[0].total[model.likelihood.first] > 0, []
     for axes in (grid, (grid[0], replace(grid[1], step=0.05))):
         data = model.likelihood.arrays(axes)
         shared = integral.tables(x, data)
         u, v = (features[:, -1] for _, features in shared[:2])
         _, first, second, tilted = integral.block_posterior(shared, data, 0, True)
-        found.append((shared[-1], np.array([*moments(first, u), *moments(second, v), v @ tilted])))
+        found.append((shared[-1], np.array([*moments(first, u), *moments(second, v), v @ tilted * present])))
     assert [crossed for crossed, _ in found] == [True, False]
     assert found[0][1] == pytest.approx(found[1][1], abs=1e-4, rel=1e-4)
 

@@ -18,7 +18,7 @@ class Likelihood:
     inverse hyperbolic tangent of their correlation.
     """
 
-    def __init__(self, parts: Sequence[Scores], block: int = 250) -> None:
+    def __init__(self, parts: Sequence[Scores], block: int = 500) -> None:
         self.parts = tuple(parts)
         self.thresholds = sum(len(part.item_of) for part in parts)
         self.first, self.group_of = distinct(*(t for part in parts for t in (part.mask, part.total)))
