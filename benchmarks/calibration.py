@@ -34,6 +34,8 @@ CELLS = [
     for fault in ("flat", "dependent", "dif")
     for scale, model in SCALES.items()
 ]
+# A ratio of two middling miss rates needs more data sets than one rate does.
+QUADRUPLED = [("flat", "presence"), ("flat", "severity")]
 KEYS = ["model", "n", "missing", "fault", "planted"]
 
 
@@ -86,6 +88,8 @@ def planted_fault(analysis, data, name, fault, seed):
             too_high = row["observed"] > row["expected"]
         result[residuals] = bool(row["flag"] and too_high)
         result[f"{residuals}, singly"] = bool(row["p_single"] < ALPHA and too_high)
+    # The customary rule: the paired probability, in either tail for an item and the upper one for a pair.
+    result["theta, ppp"] = bool(row["ppp"] > 1 - ALPHA / (2 if fault == "flat" else 1))
     return result
 
 
@@ -119,9 +123,9 @@ def main():
     options = parser.parse_args()
     RESULTS.parent.mkdir(exist_ok=True)
     done = {(row["cell"], row["number"]) for row in finished()}
-    todo = [
-        (c, number) for number in range(options.sets) for c in range(len(CELLS)) if (c, number) not in done
-    ]
+    sets = [options.sets * (4 if cell[3:] in QUADRUPLED else 1) for cell in CELLS]
+    wanted = [(c, number) for number in range(max(sets)) for c in range(len(CELLS)) if number < sets[c]]
+    todo = [job for job in wanted if job not in done]
     with RESULTS.open("a") as file:
         for row in Parallel(options.jobs, return_as="generator_unordered")(
             delayed(one)(*job) for job in todo

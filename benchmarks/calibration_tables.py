@@ -3,7 +3,7 @@
 import pandas as pd
 
 FAMILIES = ["infit", "restscore", "q3", "dimensionality", "dif"]
-RULES = ["conditional", "theta", "conditional, singly", "theta, singly"]
+RULES = ["conditional", "theta", "conditional, singly", "theta, singly", "theta, ppp"]
 
 
 def percent(values):

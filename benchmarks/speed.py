@@ -7,11 +7,13 @@ timed ones. Cases that need the reference data (../shared/data) are left out whe
 """
 
 import argparse
+import contextlib
 import json
 import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -24,6 +26,8 @@ from raschreport import datasets
 
 HERE = Path(__file__).parent
 SHARED = HERE.parents[1] / "shared" / "data"
+# Short cases are the noisiest, and every ratio rests on the first of these, so the median of three is kept.
+REPEATED = ("1000x9", "revise")
 
 
 def measured(command, environment):
@@ -31,14 +35,14 @@ def measured(command, environment):
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors, env=environment)
-        while process.poll() is None:
-            try:
-                peak = max(
-                    peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)])
-                )
-            except psutil.NoSuchProcess:  # it ended between the listing and the reading
-                continue
-            time.sleep(0.05)
+        waiting = threading.Thread(target=process.communicate)
+        waiting.start()
+        while waiting.is_alive():
+            # A process may end between the listing and the reading.
+            with contextlib.suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            waiting.join(0.25)  # looking more often would take time from the process
         seconds = time.perf_counter() - start
         output.seek(0), errors.seek(0)
         if process.returncode:
@@ -144,7 +148,9 @@ def main():
         if unknown := chosen - set(available):
             parser.error(f"no case {', '.join(unknown)}; the cases are {', '.join(available)}")
         for case in filter(chosen.__contains__, available):
-            results[case] = measured(available[case](), environment)
+            command = available[case]()
+            runs = [measured(command, environment) for _ in range(3 if case in REPEATED else 1)]
+            results[case] = sorted(runs, key=lambda run: run["seconds"])[len(runs) // 2]
             print(f"{case}: {results[case]['seconds']:.1f} s", file=sys.stderr)
     show(results)
 
