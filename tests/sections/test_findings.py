@@ -59,7 +59,7 @@ def test_dif_has_its_direction_and_size(reports, text):
         text(report, "invariance"),
     )
     assert float(found[1]) == pytest.approx(0.9, abs=0.25)
-    assert "no group's mean clearly differs" in text(report, "invariance")
+    assert "no group’s mean clearly differs" in text(report, "invariance")
     assert suggested(text(report, "summary")) == ['report.revise(split={"q4": "arm"})']
 
 

@@ -101,7 +101,7 @@ def section(r: Results) -> Section:
     blocks: list[Block] = [
         w.finding(
             f"The findings under the {model} suggest the following {'step' if len(found) == 1 else 'steps'}.",
-            "The data cannot say whether a change makes sense for the items' content.",
+            "The data cannot say whether a change makes sense for the items’ content.",
             w.only(
                 len(found) > 1,
                 "One fault can cause others, so it is best to take one step and then check again.",

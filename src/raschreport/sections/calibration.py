@@ -9,7 +9,7 @@ from raschreport.sections import rules
 from raschreport.sections import wording as w
 from raschreport.sections.results import Results, records
 
-_ORIGIN = "Logits from the scale's mean threshold; higher is harder."
+_ORIGIN = "Logits from the scale’s mean threshold; higher is harder."
 _INESTIMABLE = "n.e. = not separately estimable, because an adjacent category was not used."
 # A page has room for this many thresholds side by side, with their SDs and without.
 _MOST_WITH_SD, _MOST_STEPS = 4, 9
@@ -85,7 +85,7 @@ def order_finding(r: Results, scale: str) -> w.Finding:
         return w.finding(
             f"Thresholds are clearly disordered in {_in_items(r, scale, found)}."
             if found
-            else "No item's thresholds are clearly disordered.",
+            else "No item’s thresholds are clearly disordered.",
             _weakest(r, scale, *weak) if weak else None,
         )
     worst = records(ordered(r, scale).nlargest(1, "prob_disordered"))[0]
@@ -130,7 +130,7 @@ def _location_table(r: Results, scale: str) -> Table:
         [row.item, f"{row.n:,}", n.estimate(row), n.number(row.sd)] for row in r.rows("item_locations", scale)
     ]
     note = md(
-        "{} *n* = responses on this scale; Location = the item's threshold, with its 95% interval; "
+        "{} *n* = responses on this scale; Location = the item’s threshold, with its 95% interval; "
         "*SD* = its posterior standard deviation.",
         _ORIGIN,
     )
@@ -158,7 +158,7 @@ def _threshold_table(r: Results, scale: str) -> Table:
     note = w.say(
         _ORIGIN,
         md(
-            "*n* = responses on this scale; Location = mean of the item's thresholds, with its 95% interval; "
+            "*n* = responses on this scale; Location = mean of the item’s thresholds, with its 95% interval; "
             "Disorder = probability that any two adjacent thresholds are reversed."
         ),
         w.only(

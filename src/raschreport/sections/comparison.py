@@ -87,7 +87,7 @@ def _figures(r: Results) -> list[Figure]:
         "sum_scores",
         "Observed and replicated sum scores",
         r.drawing("sum_scores", r("sum_scores")),
-        "Bars of the observed number of people at each sum score, with each model's replicates.",
+        "Bars of the observed number of people at each sum score, with each model’s replicates.",
         w.say(
             "Sum scores count each response from 0 for the lowest code"
             + ("." if r.complete else ", over the items that a person answered."),
@@ -101,7 +101,7 @@ def _figures(r: Results) -> list[Figure]:
         "loo_by_item",
         "Gain of the hurdle model over the partial credit model, by item",
         r.drawing("loo_by_item", r("comparison_by_item")),
-        "Each item's difference in expected log predictive density, to either side of zero.",
+        "Each item’s difference in expected log predictive density, to either side of zero.",
         "Difference in elpd with one response left out; positive favours the hurdle model. Lines reach two "
         "standard errors to either side.",
         supplement=r.long,
@@ -118,11 +118,11 @@ def section(r: Results) -> Section:
             "With two categories per item, the rating scale model would be the same model.",
         ),
         md(
-            "{} gives the accuracy of predicting a left-out response from the person's other responses, and "
+            "{} gives the accuracy of predicting a left-out response from the person’s other responses, and "
             "of predicting all responses of a left-out person.",
             w.table("comparison"),
         ),
-        w.only(r.hurdle, md("{} splits the hurdle model's gain or loss by item.", w.figure("loo_by_item"))),
+        w.only(r.hurdle, md("{} splits the hurdle model’s gain or loss by item.", w.figure("loo_by_item"))),
         md(
             "{} compares the observed sum scores with the central 95% of replicated ones.",
             w.figure("sum_scores"),

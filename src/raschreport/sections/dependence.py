@@ -66,7 +66,7 @@ def _reading(r: Results, scale: str) -> Paragraph:
         f"{lead}.",
         w.only(
             verdict(r, scale).word == rules.UNCERTAIN,
-            "This is weak evidence of independence, since chance alone can move a typical pair's Q3 by "
+            "This is weak evidence of independence, since chance alone can move a typical pair’s Q3 by "
             f"{n.bounded(flags.half_width(table))}.",
         ),
         w.only(
@@ -95,7 +95,7 @@ def _table(r: Results, tables: list[pd.DataFrame]) -> Table:
         md(
             "Up to {} are shown{}, flagged ones first. *n* = people with residuals on both items; Expected = "
             "mean of the replicates; Excess = Q3 minus Expected, before rounding. {} is adjusted over the "
-            r"scale's pairs. \* Flagged.",
+            r"scale’s pairs. \* Flagged.",
             w.count(most, "pair"),
             " for each scale" * r.hurdle,
             w.P_ADJ,

@@ -96,7 +96,7 @@ def _table(r: Results, key: str, grouping: Grouping) -> Table:
         f"Differential item functioning by {grouping.variable}",
         *r.by_scale(["Item", "Group", md("*n*"), "Shift", w.P_ADJ, "Size"], rows, "llrrrl"),
         md(
-            "{} *n* = the group's informative people with a response to the item. Brackets hold unadjusted "
+            "{} *n* = the group’s informative people with a response to the item. Brackets hold unadjusted "
             r"95% intervals. \* Flagged.",
             _direction(grouping.names[0]),
         ),
@@ -111,7 +111,7 @@ def _shifts(r: Results, key: str, grouping: Grouping) -> Figure:
         key,
         f"Item shifts by {grouping.variable}",
         r.drawing("dif", tested[tested["group"].isin(drawn)], reference=reference),
-        "Each item's shift from the reference group, with its interval, to either side of zero.",
+        "Each item’s shift from the reference group, with its interval, to either side of zero.",
         w.say(
             _direction(reference),
             "Lines are unadjusted 95% intervals, and filled markers are flagged.",
@@ -135,10 +135,10 @@ def _curves(r: Results, key: str, variable: str) -> list[Figure]:
         f"{key}_curves",
         f"Characteristic curves by {variable}, for the items with the most evidence of DIF",
         r.drawing("group_curves", table[table["group"].isin(drawn)]),
-        "One panel per item shows each group's mean score along the trait.",
+        "One panel per item shows each group’s mean score along the trait.",
         w.say(
             "Markers are observed mean scores (counted from 0) in up to four bins by the WLE, where a bin "
-            "holds five people or more. Dashed lines are the means expected from each group's totals with "
+            "holds five people or more. Dashed lines are the means expected from each group’s totals with "
             "no DIF.",
             w.only(len(drawn) < len(groups), f"Only {len(drawn)} groups are drawn."),
         ),
@@ -160,7 +160,7 @@ def blocks(r: Results, grouping: Grouping, key: str) -> tuple[list[Block], list[
         return [w.paragraph(opening, reason)], []
     curves = _curves(r, key, variable)
     guide = md(
-        "The items' shifts are drawn in {} and listed in {}{}.",
+        "The items’ shifts are drawn in {} and listed in {}{}.",
         w.figure(key),
         w.table(key),
         md(", and {} shows curves by group", w.figure(curves[0].key)) if curves else "",

@@ -60,15 +60,15 @@ def _blocks(r: Results) -> list[Block]:
         "loadings",
         "Loadings on the first principal component of the residuals",
         r.drawing("loadings", r("loadings")[r("loadings")["scale"].isin(tested)]),
-        "Each item's loading on the first residual component, to either side of zero.",
+        "Each item’s loading on the first residual component, to either side of zero.",
         "Items on opposite sides of zero are contrasted; the sign itself is arbitrary. Lines are 95% "
         "intervals over the posterior draws, and leave out the sampling error of the residuals.",
         supplement=r.long or not r("dimensionality")["flag"].any(),
     )
     guide = w.paragraph(
         md(
-            "If one trait accounts for the responses, the first eigenvalue of the residuals' correlations is "
-            "about as large as in replicated data. {} shows the items' loadings on that component.",
+            "If one trait accounts for the responses, the first eigenvalue of the residuals’ correlations is "
+            "about as large as in replicated data. {} shows the items’ loadings on that component.",
             w.figure("loadings"),
         ),
         w.only(

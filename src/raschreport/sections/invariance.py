@@ -30,7 +30,7 @@ def _impact(r: Results, variable: str) -> list[Block]:
         return []
     clear = table[(table["lower"].round(2) > 0) | (table["upper"].round(2) < 0)]
     if clear.empty:
-        return [w.finding(f"{r.on('pcm')}, no group's mean clearly differs from the reference group's.")]
+        return [w.finding(f"{r.on('pcm')}, no group’s mean clearly differs from the reference group’s.")]
     rows, rest = records(clear.sort_values("estimate", key=abs, ascending=False).head(3)), len(clear) - 3
     cases = w.some(
         f"{n.number(abs(row.estimate))} logits {'higher' if row.estimate > 0 else 'lower'} in group "
@@ -53,7 +53,7 @@ def _impact_table(r: Results, impact: pd.DataFrame) -> Table:
     header: list[Text] = ["Variable", "Group", md("*n*"), "Reference", md("*n*"), "Difference"]
     note = w.say(
         md(
-            "Difference = the group's mean minus the reference group's, in logits, with an unadjusted 95% "
+            "Difference = the group’s mean minus the reference group’s, in logits, with an unadjusted 95% "
             "interval; *n* = people with a response on the scale."
         ),
         w.only(
@@ -61,7 +61,7 @@ def _impact_table(r: Results, impact: pd.DataFrame) -> Table:
             "Items that were set apart for their DIF had their own location in each group.",
         ),
     )
-    title = "Differences between the groups' means"
+    title = "Differences between the groups’ means"
     return Table("impact", title, *r.by_scale(header, rows, "llrlrr"), note, len(rows) > _MOST_ROWS)
 
 

@@ -78,7 +78,7 @@ def _reading(r: Results, scale: str) -> Paragraph:
         _sizes(found),
         w.only(
             weak,
-            "This is weak evidence of fit, since chance alone can move a typical item's infit by "
+            "This is weak evidence of fit, since chance alone can move a typical item’s infit by "
             f"{n.number(flags.half_width(table))}.",
         ),
         w.only(
@@ -104,7 +104,7 @@ def _table(r: Results, key: str, title: str, table: pd.DataFrame) -> Table:
     note = md(
         "*n* = people with a residual on the item. Infit and outfit are mean squares, near 1 if the item "
         "fits; γ = association of the item with the sum of the other items. Each {} tests infit or γ, and is "
-        r"adjusted over the scale's items. \* Flagged.",
+        r"adjusted over the scale’s items. \* Flagged.",
         w.P_ADJ,
     )
     return Table(key, title, *r.by_scale(header, rows, "lrrrrrrr"), note, len(rows) > _MOST_ROWS)

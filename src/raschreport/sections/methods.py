@@ -17,7 +17,7 @@ def _partial_credit(r: Results) -> list[Block]:
             "odds that person $p$ scores 1 rather than 0 on item $i$ are"
         )
         equation = r"\log\frac{P(Y_{pi}=1)}{P(Y_{pi}=0)} = \theta_p - \tau_i,"
-        threshold = md(r"the threshold $\tau_i$ is the item's difficulty")
+        threshold = md(r"the threshold $\tau_i$ is the item’s difficulty")
     else:
         opening = md(
             "In the partial credit model [@rasch1960; @masters1982], the log odds that person $p$ responds "
@@ -29,7 +29,7 @@ def _partial_credit(r: Results) -> list[Block]:
         )
     closing = w.paragraph(
         md(
-            r"where {}, and the person's location $\theta_p$ is normal with mean 0 and standard deviation "
+            r"where {}, and the person’s location $\theta_p$ is normal with mean 0 and standard deviation "
             r"$\sigma$.",
             threshold,
         ),
@@ -67,7 +67,7 @@ def _models(r: Results) -> Section:
             "Thresholds had normal priors with mean 0 and standard deviation {}, and {} a half-normal prior "
             "with scale {}.",
             f"{priors.threshold_sd:g}",
-            "each trait's standard deviation had" if r.hurdle else md(r"$\sigma$ had"),
+            "each trait’s standard deviation had" if r.hurdle else md(r"$\sigma$ had"),
             f"{priors.trait_sd:g}",
         ),
         w.only(
@@ -101,7 +101,7 @@ def _estimation(r: Results) -> Section:
         md(
             r"A fit was accepted if every $\hat{R}$ was at most {}, every bulk and tail effective sample "
             "size was at least {} [@vehtari2021], at most {} of transitions diverged, and a finer, wider "
-            "grid changed no person's log-likelihood by more than {} in draws that span the posterior ({}).",
+            "grid changed no person’s log-likelihood by more than {} in draws that span the posterior ({}).",
             *(f"{MAX_RHAT}", f"{MIN_ESS}", f"{MAX_DIVERGENT:.1%}", f"{TOLERANCE:f}", w.table("convergence")),
         ),
     )
@@ -129,18 +129,18 @@ def _residuals(r: Results) -> Text:
         return w.say(
             "Residuals for infit, outfit, Q3 and dimensionality were taken at person locations drawn from "
             "the posterior, which makes those checks conservative. The item–restscore check, the "
-            "characteristic curves and person fit were conditional on each person's total score instead.",
+            "characteristic curves and person fit were conditional on each person’s total score instead.",
             informative,
-            "The thresholds were fitted to each item's category counts, so γ was adjusted for those counts "
+            "The thresholds were fitted to each item’s category counts, so γ was adjusted for those counts "
             "by regression before it was tested.",
         )
     return w.say(
         md(
-            "Expectations and replicates were conditional on each person's total score, so the checks do not "
+            "Expectations and replicates were conditional on each person’s total score, so the checks do not "
             "depend on estimated person locations [@andersen1973; @muller2020]."
         ),
         informative,
-        "The thresholds were fitted to each item's category counts, so infit and γ were adjusted for those "
+        "The thresholds were fitted to each item’s category counts, so infit and γ were adjusted for those "
         "counts by regression before they were tested.",
     )
 
@@ -151,8 +151,8 @@ def _checks(r: Results) -> Section:
         md(
             "The following statistics were compared with their values in {} data sets replicated from the "
             "posterior [@gelman1996]: infit and outfit; the item–restscore association, Goodman and "
-            "Kruskal's γ [@kreiner2011]; the residual correlation Q3 [@yen1984; @christensen2017]; and the "
-            "first eigenvalue of the standardised residuals' correlations [@chou2010].",
+            "Kruskal’s γ [@kreiner2011]; the residual correlation Q3 [@yen1984; @christensen2017]; and the "
+            "first eigenvalue of the standardised residuals’ correlations [@chou2010].",
             " or ".join(map(n.whole, replicates)),
         ),
         _residuals(r),
@@ -160,8 +160,8 @@ def _checks(r: Results) -> Section:
         "replicates, at the estimated thresholds.",
     )
     invariance = md(
-        "Differential item functioning (DIF) was estimated as a shift of all of an item's thresholds, from "
-        "the conditional likelihood, which is unaffected by differences in the groups' trait distributions. "
+        "Differential item functioning (DIF) was estimated as a shift of all of an item’s thresholds, from "
+        "the conditional likelihood, which is unaffected by differences in the groups’ trait distributions. "
         "Each shift is relative to the other items, from which flagged items were set apart one at a time. "
         "Intervals for DIF and for differences in group means are normal approximations at the posterior "
         "mode."
@@ -183,7 +183,7 @@ def _rules(r: Results) -> Section:
     flags = w.paragraph(
         md(
             "An item or pair is *flagged* when {} < .05, where {} is the single-step max-*T* probability "
-            "[@westfall1993] over the scale's items (two-sided) or pairs (upper tail).",
+            "[@westfall1993] over the scale’s items (two-sided) or pairs (upper tail).",
             *[w.P_ADJ] * 2,
         ),
         "This takes the place of fixed cut-offs such as 0.7 to 1.3 for infit: if the model holds, each check "
@@ -211,7 +211,7 @@ def _rules(r: Results) -> Section:
             "Thresholds count as clearly disordered, or clearly in order, when that has a posterior "
             f"probability of {n.bounded(rules.LIKELY)} or more.",
         ),
-        f"Items are on target when the population mean's interval lies within {rules.OFF_TARGET:g} logit of "
+        f"Items are on target when the population mean’s interval lies within {rules.OFF_TARGET:g} logit of "
         "the origin, and off target when it lies wholly beyond.",
         w.only(
             len(r.analysis.models) > 1,

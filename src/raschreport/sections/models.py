@@ -19,7 +19,7 @@ def _scale(r: Results, scale: str) -> list[Block]:
         md(
             "{} gives the item parameters{}, and {} sets them against the people.",
             w.table(tables[0].key),
-            md(" ({} has each threshold's interval)", w.table(tables[1].key)) if len(tables) > 1 else "",
+            md(" ({} has each threshold’s interval)", w.table(tables[1].key)) if len(tables) > 1 else "",
             w.figure(figure.key),
         ),
         md("The category probabilities are drawn in {}.", w.span(curves)) if curves else None,

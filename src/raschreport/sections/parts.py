@@ -85,7 +85,7 @@ def _table(r: Results) -> Table:
         "lrrrrrr",
         md(
             "People = those with a response on the scale; Informative = those with two or more, and a total "
-            "that is not extreme; Error = root mean square of all people's posterior *SD*s, in logits."
+            "that is not extreme; Error = root mean square of all people’s posterior *SD*s, in logits."
         ),
     )
 

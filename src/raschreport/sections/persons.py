@@ -22,7 +22,7 @@ def _person_fit(r: Results) -> Paragraph:
         md("A response pattern is called erratic when its infit, given its total, is high (*p* < .05)."),
         f"{r.on(first.scale)}, that applies to {share} ({n.whole(first.expected)} expected by chance).",
         md("The count is {}.", r.each(others)) if others else None,
-        f"The excess{where} is more than chance explains, so some people's answers are poorly described."
+        f"The excess{where} is more than chance explains, so some people’s answers are poorly described."
         if excess
         else f"{'No count is' if rest else 'That is not'} more than chance explains.",
     )
@@ -85,7 +85,7 @@ def section(r: Results) -> Section:
     conversion = w.paragraph(
         md(
             "Total scores can be converted to measures ({}), but the conversion is only as sound as the "
-            "model's fit.",
+            "model’s fit.",
             r.each({scale: w.table(table.key) for scale, table in scores.items()}),
         ),
         w.only(

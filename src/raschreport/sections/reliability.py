@@ -109,10 +109,10 @@ def figure(r: Results) -> Figure:
         r.drawing("information", r("information")),
         "Test information above and the standard error below, along the trait, over the population.",
         w.say(
-            "Bands are central 95% intervals, and the grey shape is the population's distribution.",
+            "Bands are central 95% intervals, and the grey shape is the population’s distribution.",
             w.only(
                 any(not r.analysis.scores[scale].mask.all() for scale in r.scales),
-                "Each item is weighted by the share of the scale's people who have a response to it there.",
+                "Each item is weighted by the share of the scale’s people who have a response to it there.",
             ),
         ),
     )

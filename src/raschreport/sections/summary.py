@@ -157,7 +157,7 @@ def section(r: Results, revisions: int) -> Section:
         traits = f"The two correlate at {correlation}, so {models.one_trait_or_two(r)[1]}."
     step = None
     if steps and not alerts:
-        step = md("If the items' content supports it, the next step is to {}.", steps[0].text)
+        step = md("If the items’ content supports it, the next step is to {}.", steps[0].text)
     text = [
         w.paragraph(_opening(r, revisions), traits, choice.recommendation(r)),
         w.paragraph(_overall(r, verdicts), step),

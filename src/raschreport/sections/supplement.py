@@ -44,7 +44,7 @@ def _convergence(r: Results) -> Section:
     header: list[Text] = ["Model", "Draws", md(r"Largest $\hat{R}$"), "Bulk ESS", "Tail ESS"]
     header += ["Divergences", "Grid error"]
     note = (
-        "ESS = smallest effective sample size over the parameters; Grid error = largest change in a person's "
+        "ESS = smallest effective sample size over the parameters; Grid error = largest change in a person’s "
         "log-likelihood on a finer, wider grid, in draws that span the central 99% of each population "
         "parameter."
     )
@@ -58,7 +58,7 @@ def _convergence(r: Results) -> Section:
         w.only(
             repeated,
             "A run that mixes poorly, diverges or has too coarse a grid is repeated with stricter settings. "
-            f"There were {w.some(repeated)}, and only a model's last run is used.",
+            f"There were {w.some(repeated)}, and only a model’s last run is used.",
         ),
     )
     table = Table("convergence", "Sampling diagnostics", header, rows, "lrrrrrr", note)

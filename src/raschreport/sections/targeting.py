@@ -28,7 +28,7 @@ def finding(r: Results, scale: str) -> w.Finding:
     share = n.percent(min(ndtr(abs(mean.estimate) / sd.estimate), 0.999)).replace(">", "more than")
     reading = {
         rules.MET: f"The mean lies within {bound} of the mean threshold, so the items are on target.",
-        rules.UNCERTAIN: f"The mean's interval leaves open whether it lies within {bound} of the mean "
+        rules.UNCERTAIN: f"The mean’s interval leaves open whether it lies within {bound} of the mean "
         "threshold, and so whether the items are on target.",
         rules.NOT_MET: f"The items are {hard} for this population, {share} of which is estimated to lie "
         f"{side} the mean threshold.",
@@ -55,7 +55,7 @@ def figure(r: Results, scale: str) -> Figure:
         f"{scale}_targeting",
         f"Targeting{r.of(scale)}",
         r.drawing("targeting", persons, thresholds, categories, mean=mean, sd=sd, names=names),
-        "Histograms of person locations and of thresholds above each item's category bands, on one axis.",
+        "Histograms of person locations and of thresholds above each item’s category bands, on one axis.",
         w.say(
             md(
                 "Top: EAP locations of the {}, with their mean (dashed) ± 1 *SD* (shaded); EAPs tend to vary "
