@@ -56,11 +56,12 @@ def test_each_persons_likelihood_equals_brute_force(name, items, missing, sd, rh
     assert integral.log_likelihood(x, data)[0] == pytest.approx(ours @ count, abs=1e-8)
 
 
+@pytest.mark.parametrize("missing", [0, 0.2])
 @pytest.mark.parametrize(
     ("name", "rho"), [("pcm", 0), ("hurdle", 0.6), ("hurdle", 0.9), ("hurdle", 0.99), ("hurdle", -0.999)]
 )
-def test_gradient_equals_differences(name, rho):
-    model, x, grid = case(name, 6, 0.2, rho=rho)
+def test_gradient_equals_differences(name, rho, missing):
+    model, x, grid = case(name, 6, missing, rho=rho)
     basis = np.random.default_rng(1).normal(0, 0.1, (len(x), len(x)))
     density, z = model.density(grid, x, basis), np.full(len(x), 0.1)
     assert density(z)[1] == pytest.approx(approx_fprime(z, lambda z: density(z)[0], 1e-7), abs=2e-4)

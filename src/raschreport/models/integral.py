@@ -3,6 +3,7 @@
 People with the same counted items and total form a group. At trait value t a group's log-likelihood is
 total * t - sum of its items' log normalisers, apart from a term in the thresholds alone. So a table of
 nodes x groups is one matrix product: `features` (log normalisers and t) times `design` (-mask and total).
+Items that always count together form a bundle with one summed feature, so complete data have only two.
 
 Nodes are in standard units, u = trait / SD. The hurdle model has a presence axis u and a severity axis v.
 Its groups share presence groups, and `link` gives each one's column among them. Groups come in blocks that
@@ -17,40 +18,44 @@ from raschreport.kernels import Floats, Ints, below_peak, compiled, normalise, p
 from raschreport.models import population
 from raschreport.models.priors import log_prior
 
-# top and design of each part, link, group sizes, people past each threshold, each part's `Axis` as a row
+# items (top and bundle) and design of each part, link, group sizes, people past each threshold, `Axis` rows
 type Arrays = tuple[Ints, Floats, Ints, Floats, Ints, Floats, Floats, Floats]
-# category probabilities (categories x items x nodes) and features (nodes x items + 1)
+# category probabilities (categories x items x nodes) and features (nodes x bundles + 1)
 type Curves = tuple[Floats, Floats]
 # each part's curves, then the weights and the flag of `population.quadrature`
 type Tables = tuple[Curves, Curves, Floats, bool]
 
 
 @compiled
-def _curves(thresholds: Floats, top: Ints, log_sd: float, nodes: Floats) -> Curves:
+def _curves(thresholds: Floats, items: Ints, bundles: int, log_sd: float, nodes: Floats) -> Curves:
+    top, bundle = items[0], items[1]
     traits = np.empty((top.size, nodes.size))
-    features = np.empty((nodes.size, top.size + 1))
+    features = np.zeros((nodes.size, bundles + 1))
     sd = math.exp(log_sd)
     for i in range(top.size):
         for q in range(nodes.size):
             traits[i, q] = sd * nodes[q]
     probabilities, log_normaliser = partial_credit(traits, thresholds, top)
+    for i in range(top.size):
+        for q in range(nodes.size):
+            features[q, bundle[i]] += log_normaliser[i, q]
     for q in range(nodes.size):
-        for i in range(top.size):
-            features[q, i] = log_normaliser[i, q]
-        features[q, top.size] = sd * nodes[q]
+        features[q, bundles] = sd * nodes[q]
     return probabilities, features
 
 
 @compiled
 def tables(x: Floats, data: Arrays) -> Tables:
     """All that depends on the parameters but not on the people."""
-    top, _, top2, _, _, _, passed, axes = data
+    items, design, items2, design2, _, _, passed, axes = data
     u, v, prior, crossed = population.quadrature(x, axes)
     split = 0
-    for i in range(top.size):
-        split += top[i]
-    first = _curves(x[:split], top, x[passed.size], u)
-    second = _curves(x[split : passed.size], top2, x[-2], v) if len(axes) == 2 else first
+    for top in items[0]:
+        split += top
+    first = _curves(x[:split], items, design.shape[1] - 1, x[passed.size], u)
+    second = (
+        _curves(x[split : passed.size], items2, design2.shape[1] - 1, x[-2], v) if len(axes) == 2 else first
+    )
     return first, second, prior, crossed
 
 
@@ -154,27 +159,27 @@ def block_posterior(
 
 
 @compiled
-def _pull_back(curves: Curves, top: Ints, adjoint: Floats, gradient: Floats) -> tuple[float, Floats]:
+def _pull_back(curves: Curves, items: Ints, adjoint: Floats, gradient: Floats) -> tuple[float, Floats]:
     """Add a part's threshold derivatives to `gradient`. Returns those by its log SD and by each node's trait.
 
     `adjoint` is the derivative by the features, transposed.
     """
     probabilities, features = curves
-    nodes = features.shape[0]
-    by_trait = adjoint[top.size].copy()
+    top, bundle, nodes = items[0], items[1], features.shape[0]
+    by_trait = adjoint[-1].copy()
     end = 0
     for i in range(top.size):
-        above = 0.0
+        above, own = 0.0, adjoint[bundle[i]]
         for k in range(top[i], 0, -1):
             for q in range(nodes):
-                weight = adjoint[i, q] * probabilities[k, i, q]
+                weight = own[q] * probabilities[k, i, q]
                 above += weight
                 by_trait[q] += k * weight
             gradient[end + k - 1] -= above
         end += top[i]
     by_log_sd = 0.0
     for q in range(nodes):
-        by_log_sd += by_trait[q] * features[q, top.size]
+        by_log_sd += by_trait[q] * features[q, -1]
     return by_log_sd, by_trait
 
 
@@ -188,7 +193,7 @@ def _add(total: Floats, part: Floats) -> None:
 @compiled
 def log_likelihood(x: Floats, data: Arrays) -> tuple[float, Floats]:
     """The marginal log-likelihood and its gradient."""
-    top, design, top2, design2, links, sizes, passed, axes = data
+    items, design, items2, design2, links, sizes, passed, axes = data
     shared = tables(x, data)
     first, second, prior, crossed = shared
     value = 0.0
@@ -196,8 +201,8 @@ def log_likelihood(x: Floats, data: Arrays) -> tuple[float, Floats]:
     for j in range(passed.size):
         value -= passed[j] * x[j]
         gradient[j] = -passed[j]
-    adjoint = np.zeros((top.size + 1, prior.shape[0]))
-    adjoint2 = np.zeros((top2.size + 1, prior.shape[1]))
+    adjoint = np.zeros((design.shape[1], prior.shape[0]))
+    adjoint2 = np.zeros((design2.shape[1], prior.shape[1]))
     by_prior = np.zeros(prior.shape)
     for block in range(sizes.shape[0]):
         size, link = sizes[block], links[block]
@@ -220,10 +225,10 @@ def log_likelihood(x: Floats, data: Arrays) -> tuple[float, Floats]:
         _add(adjoint, design[block] @ people.T)
         for g in range(size.size):
             value += size[g] * log_integral[g]
-    gradient[passed.size], by_trait = _pull_back(first, top, adjoint, gradient)
+    gradient[passed.size], by_trait = _pull_back(first, items, adjoint, gradient)
     if len(axes) == 2:
-        # Every presence item has one threshold, so the severity thresholds start at top.size.
-        gradient[-2] = _pull_back(second, top2, adjoint2, gradient[top.size :])[0]
+        # Every presence item has one threshold, so the severity thresholds start after as many.
+        gradient[-2] = _pull_back(second, items2, adjoint2, gradient[items.shape[1] :])[0]
         u, v = first[1][:, -1] / math.exp(x[-3]), second[1][:, -1] / math.exp(x[-2])
         if crossed:
             gradient[-1] = math.exp(x[-3]) * population.through_nodes(x[-1], u, v, by_trait)

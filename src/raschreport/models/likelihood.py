@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import astuple
 
 import numpy as np
+import pandas as pd
 
 from raschreport.kernels import Floats, Ints
 from raschreport.models import integral
@@ -32,10 +33,9 @@ class Likelihood:
         passed = np.concatenate([part.passed for part in parts]).astype(float)
         self._arrays: tuple[Ints, Floats, Ints, Floats, Ints, Floats, Floats]
         if len(parts) == 1:
-            nothing = np.zeros(0, dtype=np.int64), np.zeros((0, 0, 0))
+            nothing = np.zeros((2, 0), dtype=np.int64), np.zeros((0, 0, 0))
             self._arrays = (
-                parts[0].top,
-                _design(parts[0], rows),
+                *_design(parts[0], rows),
                 *nothing,
                 slots.astype(np.uint32),
                 sizes,
@@ -46,7 +46,7 @@ class Likelihood:
         first, number = distinct(presence.mask, presence.total)
         link = number[rows] - number[rows[:, :1]]  # groups are sorted by presence group
         shared = np.minimum(number[rows[:, :1]] + np.arange(link.max() + 1), len(first) - 1)
-        designs = presence.top, _design(presence, first[shared]), severity.top, _design(severity, rows)
+        designs = *_design(presence, first[shared]), *_design(severity, rows)
         # Unsigned indices spare numba its check for negative ones.
         self._arrays = (*designs, link.astype(np.uint32), sizes, passed)
 
@@ -89,7 +89,11 @@ class Likelihood:
         return np.concatenate([*thresholds, np.zeros(2 * len(self.parts) - 1)])
 
 
-def _design(part: Scores, rows: Ints) -> Floats:
-    """blocks x (items + 1) x groups: minus the mask, then the total."""
-    design = np.concatenate([-part.mask[rows].astype(float), part.total[rows][..., None]], axis=-1)
-    return np.ascontiguousarray(design.transpose(0, 2, 1))
+def _design(part: Scores, rows: Ints) -> tuple[Ints, Floats]:
+    """Each item's top and bundle; and blocks x (bundles + 1) x groups of minus the mask, then the total."""
+    mask = part.mask[rows]
+    packed = np.packbits(mask.reshape(-1, len(part.top)), axis=0)
+    bundle = pd.factorize(np.array([column.tobytes() for column in packed.T], dtype=object))[0]
+    first = np.unique(bundle, return_index=True)[1]
+    design = np.concatenate([-mask[..., first].astype(float), part.total[rows][..., None]], axis=-1)
+    return np.array([part.top, bundle], dtype=np.int64), np.ascontiguousarray(design.transpose(0, 2, 1))

@@ -51,7 +51,7 @@ def _ratios(draws: Floats, data: integral.Arrays, block: int, units: Ints, ratio
 
     A unit is its group, and its row of `_mean_inverse` in the first and second part, or -1.
     """
-    items = data[0].size
+    items = data[0].shape[1]
     log_integrals = np.empty((data[5].shape[1], draws.shape[0]))
     recent = np.empty((8, units.shape[0]))  # eight draws fill a cache line of `ratios`
     for d in range(draws.shape[0]):
