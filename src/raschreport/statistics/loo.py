@@ -19,8 +19,8 @@ from raschreport.models.scores import Patterns, distinct
 from raschreport.parallel import threaded
 from raschreport.statistics.psis import leave_out
 
-# Units held at once, for all draws.
-_UNITS = 6000
+# Units held at once, for all draws. Each block computes every item's curves anew, so long tests get more.
+_UNITS, _UNITS_PER_ITEM = 6000, 48
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,8 @@ def loo(fit: Fit, patterns: Patterns) -> Loo:
     per_group: float = min(
         len(patterns.count) / len(fit.likelihood.size) * width, fit.likelihood.thresholds + width
     )
-    likelihood = Likelihood(parts, int(np.clip(_UNITS / per_group, 1, -(-len(fit.likelihood.size) // 2))))
+    held = max(_UNITS, _UNITS_PER_ITEM * width)
+    likelihood = Likelihood(parts, int(np.clip(held / per_group, 1, -(-len(fit.likelihood.size) // 2))))
     data, draws = likelihood.arrays(fit.grid), fit.draws
     order = np.argsort(likelihood.group_of, kind="stable")
     edges = np.searchsorted(likelihood.group_of[order], np.arange(likelihood.blocks + 1) * likelihood.width)
