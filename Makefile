@@ -24,7 +24,7 @@ report: install
 	$(BIN)/raschreport demo --title "The PHQ-9 in NHANES 2017–2018" -o reports/phq9.html -o reports/phq9.pdf
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

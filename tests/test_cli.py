@@ -91,7 +91,7 @@ def test_advice_can_be_pasted(tmp_path, capsys):
     assert main([path, "--check"]) == 2
     advice = re.search(r"use (--items \S+), with (--missing[-\d ]+)", capsys.readouterr().err)
     assert main([path, "--check", *shlex.split(" ".join(advice.groups()))]) == 0
-    assert "The codes -9 and 7 were treated as missing (2 responses)." in capsys.readouterr().out
+    assert "The codes −9 and 7 were treated as missing (2 responses)." in capsys.readouterr().out
 
 
 def test_check_prints_the_counts(tmp_path, capsys):

@@ -125,7 +125,7 @@ def test_spss(tmp_path):
     assert (responses.items[0].wording, responses.items[0].labels) == ("Low mood", tuple(LABELS))
     assert responses.groups["sex"][:4].codes.tolist() == [1, 0, 0, -1]
     assert list(responses.groups["sex"].categories) == ["men", "Women"]
-    assert responses.notes[0] == "The codes -2, -1, 97, 98 and 99 were treated as missing (5 responses)."
+    assert responses.notes[0] == "The codes −2, −1, 97, 98 and 99 were treated as missing (5 responses)."
 
 
 @pytest.mark.parametrize("items", [None, "DPQ*"])
