@@ -92,6 +92,7 @@ class Likelihood:
 def _design(part: Scores, rows: Ints) -> tuple[Ints, Floats]:
     """Each item's top and bundle; and blocks x (bundles + 1) x groups of minus the mask, then the total."""
     mask = part.mask[rows]
+    # `distinct` loops over columns, and here there would be one for each group.
     packed = np.packbits(mask.reshape(-1, len(part.top)), axis=0)
     bundle = pd.factorize(np.array([column.tobytes() for column in packed.T], dtype=object))[0]
     first = np.unique(bundle, return_index=True)[1]

@@ -1,5 +1,7 @@
 """Sum scores of new people, under draws from the posterior or from the prior."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from raschreport.models import integral
 from raschreport.models.axis import Axis
 from raschreport.models.fit import Fit
 from raschreport.models.model import SCALES
-from raschreport.models.scores import Patterns, distinct
+from raschreport.models.scores import Patterns, Scores, distinct
 from raschreport.parallel import seeded
 from raschreport.statistics.simulation import draw_scores
 from raschreport.statistics.summaries import band
@@ -37,7 +39,7 @@ def sum_scores(fit: Fit, patterns: Patterns, seed: int, prior: bool = False) -> 
     masks = [np.ascontiguousarray(answered[:, part.columns]) for part in parts]
 
     def replicate(x: Floats, rng: np.random.Generator) -> Ints:
-        first, second, weights, _ = integral.tables(x, data)
+        first, second, weights, _ = shared = integral.tables(x, data)
         drawn = rng.choice(weights.size, len(answered), p=weights.ravel() / weights.sum())
         nodes = np.divmod(drawn, weights.shape[1])
         scores = draw_scores(first[0], nodes[0], masks[0], rng)
@@ -51,7 +53,7 @@ def sum_scores(fit: Fit, patterns: Patterns, seed: int, prior: bool = False) -> 
             responses[:, parts[1].columns] += draw_scores(second[0], nodes[1], counted, rng) * counted
         counts = np.bincount(np.einsum("ij->i", responses, dtype=np.int64), minlength=size)
         for items, number in zip(forms[common], takers[common], strict=True):
-            shares = _sum_shares(fit, x, items, lowest_positive)
+            shares = _sum_shares(parts, shared, items, lowest_positive)
             counts[: len(shares)] += rng.multinomial(number, shares)
         return counts
 
@@ -67,11 +69,12 @@ def sum_scores(fit: Fit, patterns: Patterns, seed: int, prior: bool = False) -> 
     return pd.DataFrame({"model": model.name, **columns, **band(counts)})
 
 
-def _sum_shares(fit: Fit, x: Floats, answered: Bools, lowest_positive: Ints) -> Floats:
+def _sum_shares(
+    parts: Sequence[Scores], shared: integral.Tables, answered: Bools, lowest_positive: Ints
+) -> Floats:
     """The population's distribution of the sum of the answered items."""
-    first, second, weights, _ = integral.tables(x, fit.likelihood.arrays(fit.grid))
+    first, second, weights, _ = shared
     nodes = np.nonzero(weights)
-    parts = fit.likelihood.parts
     own = [
         {
             column: table[: top + 1, i, at]

@@ -88,9 +88,8 @@ class Replication:
 
     def _at_drawn_traits(self, draw: int, rng: np.random.Generator) -> tuple[Floats, tuple[Sample, Sample]]:
         scale, fit = self.scale, self.scale.fit
-        weights, nodes = fit.likelihood.posterior(fit.draws[draw], fit.likelihood.arrays(fit.grid))[1][
-            scale.part
-        ]
+        _, parts = fit.likelihood.posterior(fit.draws[draw], fit.likelihood.arrays(fit.grid))
+        weights, nodes = parts[scale.part]
         traits = draw_traits(
             np.ascontiguousarray(weights), nodes - scale.origin[draw], fit.likelihood.size, rng
         )
