@@ -1,5 +1,7 @@
 """Revising, coding new people, and storing: the three must agree."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from surveys import LABELS, as_text, same, survey
 
 from raschreport import DataError
-from raschreport.responses import encode, from_dataset, prepare, revise, to_dataset
+from raschreport.responses import Split, encode, from_dataset, prepare, revise, to_dataset
 
 CLEAN = survey().astype(float)
 CLEAN.loc[0, "q2"] = np.nan
@@ -90,6 +92,7 @@ def test_mistakes(step, message):
 STEPS = [
     {"drop": "q1"},
     {"recode": {2: 1}},
+    {"reverse": "q4"},
     {"combine": ["q2", "q3"], "split": {"q2+q3": "sex"}},
     {"split": {"q5": "sex"}, "recode": {"q4": {3: 2}}},
 ]
@@ -146,3 +149,78 @@ def test_netcdf_round_trip(tmp_path, index):
     pd.testing.assert_extension_array_equal(loaded.groups["a/b"], original.groups["a/b"])
     for field in ("items", "lowest", "notes", "cautions", "group_coding"):
         assert getattr(loaded, field) == getattr(original, field)
+
+
+def test_reverse_equals_the_constructor_and_toggles():
+    revised, text = revise(BASE, reverse=["q1", "q5"])
+    direct = prepare(RAW, **OPTIONS | {"reverse": "q1"})
+    assert revised.items == direct.items
+    np.testing.assert_array_equal(revised.values, direct.values, strict=True)
+    assert [item.reversed for item in revised.items] == [True, False, False, False, False]
+    assert text == "Items q1 and q5 were reversed, so that 1 became 4 and 4 became 1."
+
+
+def test_a_right_or_wrong_item_among_longer_ones_reverses_within_its_two_codes():
+    frame = survey().assign(q2=lambda f: f.q2.clip(upper=1))
+    revised, _ = revise(prepare(frame), reverse="q2")
+    same(revised, frame.assign(q2=1 - frame.q2))
+    same(encode(revised, frame), frame.assign(q2=1 - frame.q2))
+
+
+def test_a_revised_item_reverses_whole():
+    summed, _ = revise(BASE, recode={"q1": {2: 1}}, combine={"both": ["q1", "q2"]})
+    turned, _ = revise(summed, reverse="both")
+    expected = CLEAN.assign(q1=5 - (CLEAN.q1 - 1).clip(lower=0) - CLEAN.q2).drop(columns="q2")
+    same(turned, expected)
+    same(encode(turned, RAW), expected)
+    assert (turned.items[0].reversed, turned.items[0].parts) == (True, ("q1", "q2"))
+
+
+def test_long_sums_get_short_names_and_still_answer_to_their_parts():
+    words = survey(items=6).set_axis(["afraid", "anxious", "nervous", "gloomy", "unhappy", "sad"], axis=1)
+    revised, _ = revise(prepare(words), combine=[list(words)[:3], list(words)[3:]])
+    assert [(item.name, item.wording) for item in revised.items] == [
+        ("Sum 1", "afraid + anxious + nervous"),
+        ("Sum 2", "gloomy + unhappy + sad"),
+    ]
+    assert revise(revised, reverse="gloomy+unhappy+sad")[0].items[1].reversed
+
+
+@pytest.mark.parametrize("small", ["a", "z"])
+def test_a_small_group_gets_no_item_and_loses_no_answer(small):
+    sex = pd.Series([small] * 9 + ["f", "m"] * 100)[:200]
+    revised, text = revise(prepare(RAW.assign(sex=sex), **OPTIONS), split={"q1": "sex"})
+    parts = [CLEAN.q1.where(sex != "m"), CLEAN.q1.where(sex == "m")]
+    same(revised, pd.concat([*parts, CLEAN.iloc[:, 1:]], axis=1))
+    assert [item.split for item in revised.items[:3]] == [
+        Split("sex", ("f", small), "q1"),
+        Split("sex", ("m",), "q1"),
+        None,
+    ]
+    assert f"q1 (f) also holds the group {small}" in text
+    np.testing.assert_array_equal(encode(revised, RAW.assign(sex=sex)).values, revised.values)
+    with pytest.raises(DataError, match="10 or more"):
+        revise(prepare(RAW.assign(sex=sex.replace("m", "f")), **OPTIONS), split={"q1": "sex"})
+
+
+def test_the_facts_of_items_are_recovered_from_format_1():
+    first, _ = revise(BASE, reverse="q4", combine={"late": ["q4", "q5"]}, split={"late": "sex", "q1": "sex"})
+    revised, _ = revise(first, combine=["q1 (f)", "q2"])
+    dataset = to_dataset(revised)
+
+    def older(facts):
+        if within := facts.get("within"):
+            facts["within"] = [within["variable"], within["groups"][0]]
+        later = ("top", "reversed", "stated") if "missing_ranges" in facts else ("covariates",)
+        return {key: value for key, value in facts.items() if key not in later}
+
+    stored = json.dumps(json.loads(dataset["description"].to_numpy().tobytes(), object_hook=older))
+    content = ("bytes", np.frombuffer(stored.encode(), np.uint8))
+    loaded = from_dataset(dataset.drop_vars("description").assign(description=content))
+    assert [(item.parts, item.reversed, item.split) for item in loaded.items] == [
+        (("q1", "q2"), False, Split("sex", ("f",), "q1")),
+        (("q1",), False, Split("sex", ("m",), "q1")),
+        (("q3",), False, None),
+        (("q4", "q5"), True, Split("sex", ("f",), "late")),
+        (("q4", "q5"), True, Split("sex", ("m",), "late")),
+    ]

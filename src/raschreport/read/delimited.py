@@ -7,19 +7,21 @@ from pathlib import Path
 import chardet
 import clevercsv
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from raschreport.errors import DataError
 from raschreport.read import limits
 from raschreport.read.header import ROWS_SEARCHED, find_header, named
-from raschreport.read.table import Table
+from raschreport.read.table import Request, Table
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_BLOCK_CELLS = 2_000_000
 
 
-def read_delimited(path: Path, max_rows: int) -> Table:
+def read_delimited(path: Path, request: Request) -> Table:
     lines = _count_lines(path) - ROWS_SEARCHED
-    limits.check_file(lines, 1, max_rows)
-    with path.open(encoding=_encoding(path), newline="") as file:
+    limits.check_file(lines, 1, request.max_rows)
+    with path.open(encoding=request.encoding or _encoding(path), newline="") as file:
         sample = "".join(file.readlines(50_000))
         # Only in a .txt or .dat file can a space be the delimiter: elsewhere it is part of a label.
         candidates = list(",;\t| " if path.suffix.lower() in (".txt", ".dat") else ",;\t|")
@@ -36,17 +38,20 @@ def read_delimited(path: Path, max_rows: int) -> Table:
         header = top[start]
         _reject_longer_rows(header, top[start + 1 :], start + 2)
         width = max(len(header), *map(len, top[start:]))
-        limits.check_file(lines, width, max_rows)
+        limits.check_file(lines, width, request.max_rows)
         records(start + 1)
-        frame = pd.read_csv(
+        blocks = pd.read_csv(
             file,
             sep=delimiter,
             names=range(width),
-            dtype="category",
+            dtype=str,  # 007 is not 7
+            chunksize=max(_BLOCK_CELLS // width, 1000),
             skipinitialspace=True,
             keep_default_na=False,  # "None" may be a response
             na_values=[""],
         )
+        frames = [block.astype("category") for block in blocks]
+    frame = pd.DataFrame({i: union_categoricals([block[i] for block in frames]) for i in range(width)})
     return named(frame, top[:start], header)
 
 

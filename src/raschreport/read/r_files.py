@@ -13,12 +13,12 @@ import pandas as pd
 
 from raschreport.errors import DataError
 from raschreport.read import limits
-from raschreport.read.table import Table
+from raschreport.read.table import Request, Table
 
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 
 
-def read_r(path: Path, max_rows: int) -> Table:
+def read_r(path: Path, request: Request) -> Table:
     import rdata
 
     _check_unpacked_size(path)
@@ -26,7 +26,9 @@ def read_r(path: Path, max_rows: int) -> Table:
         # Tibbles and labelled columns are read as their underlying class, and the suffix does not matter.
         warnings.filterwarnings("ignore", "Missing constructor|Wrong extension|Unknown file type")
         parsed = rdata.parser.parse_file(path)
-        convert = rdata.conversion.SimpleConverter(default_encoding=parsed.extra.encoding or "utf-8").convert
+        convert = rdata.conversion.SimpleConverter(
+            default_encoding=request.encoding or parsed.extra.encoding or "utf-8"
+        ).convert
 
         def attributes(node: Any) -> dict[str, Any]:
             return convert(node.attributes) if node.attributes else {}
@@ -42,7 +44,7 @@ def read_r(path: Path, max_rows: int) -> Table:
         # Column by column, since converting the whole frame loses labels and repeated names.
         columns = [_series(convert(node)) for node in frames[0].value]
         table = Table(pd.concat(columns, axis=1).set_axis(names, axis=1))
-        limits.check_file(len(table.frame), len(names), max_rows)
+        limits.check_file(len(table.frame), len(names), request.max_rows)
         if about["row.names"].dtype.kind == "U":
             table.frame.index = pd.Index(about["row.names"].tolist())
         for name, node in zip(names, frames[0].value, strict=True):

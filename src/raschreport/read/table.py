@@ -1,10 +1,22 @@
 """A table of raw cells, with what its source says about them."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller says about a file."""
+
+    max_rows: int
+    # A name, or a number from 1.
+    sheet: str | int | None
+    encoding: str | None
+    # Whether a table with these column names has what is asked for.
+    holds: Callable[[list[Hashable]], bool]
 
 
 @dataclass(frozen=True, eq=False)

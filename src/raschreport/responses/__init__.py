@@ -1,7 +1,7 @@
 """From raw cells to checked, coded responses."""
 
 from raschreport.responses.long import prepare_long
-from raschreport.responses.model import MISSING, Item, Responses
+from raschreport.responses.model import MISSING, Item, Responses, Split
 from raschreport.responses.new_people import encode
 from raschreport.responses.revision import revise
 from raschreport.responses.storage import from_dataset, to_dataset
@@ -11,6 +11,7 @@ __all__ = [
     "MISSING",
     "Item",
     "Responses",
+    "Split",
     "encode",
     "from_dataset",
     "prepare",

@@ -98,6 +98,10 @@ def cells_of(table: Table, column: Hashable) -> Cells:
     return Cells(counts, shown, levels, levelled and series.cat.ordered, keys, positions.astype(np.int16))
 
 
+def labels_of(table: Table, column: Hashable) -> dict[Key, str]:
+    return {key_of(code): cell_text(label) for code, label in table.value_labels.get(column, {}).items()}
+
+
 def is_declared_missing(key: Key, ranges: Iterable[tuple[Key, Key]]) -> bool:
     return any(
         key == low or (isinstance(key, float) and not isinstance(low, str) and low <= key <= float(high))

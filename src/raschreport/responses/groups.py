@@ -1,7 +1,8 @@
 """The variables by which people are compared."""
 
 from collections.abc import Hashable
-from typing import Any
+from dataclasses import dataclass
+from itertools import pairwise
 
 import pandas as pd
 
@@ -10,43 +11,59 @@ from raschreport.read import Table
 from raschreport.read.header import cell_text
 from raschreport.responses.cells import (
     BLANK,
+    Cells,
     Key,
     TooManyValues,
     cells_of,
     declared_ranges,
     is_declared_missing,
     key_of,
+    labels_of,
 )
 from raschreport.responses.coding import MISSING, Column
+from raschreport.responses.missing import MissingCodes
+from raschreport.responses.phrases import agree, quoted
+from raschreport.responses.strays import is_conventional, means_no_answer
 
 MOST_GROUPS = 30
+# No output describes the answers of a group with fewer people.
+SMALLEST_GROUP = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    membership: pd.Categorical
+    coding: Column
+    notes: tuple[str, ...]
 
 
 def read_group(
-    table: Table, column: Hashable, missing: list[Any], item_missing: list[Any]
-) -> tuple[pd.Categorical, Column]:
-    """`missing` was given for this column; `item_missing` for the items, and may be real codes here."""
+    table: Table, column: Hashable, missing: MissingCodes, *, writes_na: bool, argument: str = "groups"
+) -> Grouping:
+    """`writes_na` says that the items have "NA" for an empty cell, as in a file from R."""
     remedy = (
-        f"A column in groups= may have up to {MOST_GROUPS} groups. Cut a continuous variable into "
-        "a few bands first, or leave it out."
+        f"A column of categories in {argument}= may have up to {MOST_GROUPS}. Merge them, cut a continuous "
+        "variable into a few bands, or leave it out."
     )
     try:
         cells = cells_of(table, column)
     except TooManyValues as error:
         raise DataError(f'Column "{column}" has too many different values. {remedy}') from error
-    labels = {key_of(code): cell_text(label) for code, label in table.value_labels.get(column, {}).items()}
+    labels = labels_of(table, column)
     ranges = declared_ranges(table, column)
-    absent: set[Key] = {*BLANK, *map(key_of, missing)}
-    borrowed = set(map(key_of, item_missing))
-    numbers = [key for key in cells.counts if isinstance(key, float) and key not in borrowed]
-    # 9 is no answer beside the groups 1 and 2, but a group beside 1 to 8.
-    inside = {k for k in borrowed if isinstance(k, float) and any(abs(k - n) <= 1 for n in numbers)}
-    absent |= borrowed - inside
+    own, shared = set(map(key_of, missing.own.get(column, []))), set(map(key_of, missing.shared))
+    absent: set[Key] = {*own, *(key for key in shared if isinstance(key, str))}
     absent |= {
-        code for code, label in labels.items() if isinstance(key_of(label), str) and key_of(label) in borrowed
+        code for code, text in labels.items() if isinstance(key := key_of(text), str) and key in absent
     }
+    present = [key for key in cells.counts if key not in absent and not is_declared_missing(key, ranges)]
+    doubtful = {key for key in present if key in shared or key == "na"}
+    kept = _real_codes([key for key in present if isinstance(key, float)], shared, labels)
+    if "na" in doubtful and ("na" in labels or _na_is_a_name(cells, writes_na)):
+        kept.add("na")
+    absent |= (BLANK | shared) - kept
 
-    keys = [key for key in cells.counts if key not in absent and not is_declared_missing(key, ranges)]
+    keys = [key for key in present if key not in absent]
     levels = {key_of(level): position for position, level in enumerate(cells.levels)}
     keys.sort(key=lambda key: (levels.get(key, 0), isinstance(key, str), key))
     if len(keys) > 5 and any(isinstance(key, float) and not key.is_integer() for key in keys):
@@ -54,14 +71,64 @@ def read_group(
     shown = {key: labels.get(key) or _shown(key, cells.shown[key]) for key in keys}
     names = list(dict.fromkeys(shown.values()))
     if not names:
-        raise DataError(f'Column "{column}" is empty. Leave it out of groups=.')
+        raise DataError(f'Column "{column}" is empty. Leave it out of {argument}=.')
     if len(names) > MOST_GROUPS:
         raise DataError(f'Column "{column}" has {len(names)} different values. {remedy}')
     values = {key: names.index(name) for key, name in shown.items()}
     by_label = {key_of(name): position for position, name in enumerate(names)}
     lookup = by_label | values | dict.fromkeys(sorted(absent, key=str), MISSING)
-    groups = pd.Categorical.from_codes(cells.translate(values), categories=names)
-    return groups, Column(str(column), tuple(lookup.items()), ranges)
+    blanked = [key for key in cells.counts if key not in values and key not in ("", ".")]
+    notes = tuple(
+        f"In {column}, {quoted(cells.shown[key] for key in found)} {agree(len(found), 'was', 'were')} "
+        f"read as {reading}."
+        for found, reading in (
+            ([key for key in keys if key in kept], "a value like any other"),
+            (blanked, "no value"),
+        )
+        if found
+    )
+    membership = pd.Categorical.from_codes(cells.translate(values), categories=names)
+    return Grouping(membership, Column(str(column), tuple(lookup.items()), ranges), notes)
+
+
+def _real_codes(codes: list[float], shared: set[Key], labels: dict[Key, str]) -> set[Key]:
+    """Which of the items' missing codes are groups here: 9 is among grades, but not beside 1 and 2."""
+    others = sorted(code for code in codes if code not in shared)
+    step = max((after - before for before, after in pairwise(others)), default=1)
+    numbered = len(others) > 1 and others[0] in (0, 1) and step == 1
+    real: set[Key] = set()
+    for code in sorted(set(codes) & shared, key=abs):
+        if code in labels:
+            is_real = not means_no_answer(key_of(labels[code]))
+        elif code < 0 <= min(others, default=0):
+            is_real = False
+        else:
+            near = any(abs(code - other) <= step for other in others)
+            is_real = near or not (numbered or (code > 20 and is_conventional(int(code))))
+        if is_real:
+            real.add(code)
+            others.append(code)
+    return real
+
+
+def _na_is_a_name(cells: Cells, writes_na: bool) -> bool:
+    """North America or Namibia: among other abbreviations, or as common as a group where nothing is "NA"."""
+    names = {key: cells.shown[key] for key in cells.counts if isinstance(key, str) and key not in BLANK}
+    if not names:
+        return False
+    abbreviated = [
+        name for name in names.values() if len(name) == 2 or (name.isupper() and 3 <= len(name) <= 5)
+    ]
+    if len(abbreviated) > len(names) / 2 and not names.keys() <= {
+        "yes",
+        "no",
+        "men",
+        "women",
+        "man",
+        "woman",
+    }:
+        return True
+    return not writes_na and cells.counts["na"] >= sum(cells.counts[key] for key in names) / len(names) / 2
 
 
 def _shown(key: Key, typed: str) -> str:

@@ -11,15 +11,31 @@ from numpy.typing import NDArray
 from raschreport.errors import DataError
 from raschreport.read import Data, limits, load
 from raschreport.read.header import cell_text
+from raschreport.responses.identifiers import distinct
 from raschreport.responses.model import Responses
 from raschreport.responses.names import Names
 from raschreport.responses.phrases import counted
 from raschreport.responses.wide import prepare
 
 
-def prepare_long(data: Data, *, person: Any, item: Any, response: Any, **options: Any) -> Responses:
+def prepare_long(
+    data: Data,
+    *,
+    person: Any,
+    item: Any,
+    response: Any,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    **options: Any,
+) -> Responses:
     """As `prepare`, with people and items in order of first appearance, indexed by person."""
-    table = load(data, max_rows=limits.RESPONSES)
+    table = load(
+        data,
+        max_rows=limits.RESPONSES,
+        sheet=sheet,
+        encoding=encoding,
+        holds=lambda names: Names(names).covers([person, item, response]),
+    )
     limits.check(len(table.frame), limits.RESPONSES, "rows", "Analyse a random sample of the people.")
     names = Names(table.frame.columns)
     person, item, response = (
@@ -29,11 +45,12 @@ def prepare_long(data: Data, *, person: Any, item: Any, response: Any, **options
     )
     if len({person, item, response}) < 3:
         raise DataError("person=, item= and response= must name three different columns.")
-    if str(options.pop("id", None) or person) != str(person):
+    identifier = options.pop("id", None)
+    if str(identifier or person) != str(person):
         raise DataError("With one row per response, person= is the identifier. Leave out id=.")
     frame = _identified(table.frame, person, item, response)
-    rows, people = _distinct(frame[person], table.from_text)
-    columns, items = _distinct(frame[item], table.from_text)
+    rows, people = distinct(frame[person], table.from_text)
+    columns, items = distinct(frame[item], table.from_text)
     item_names = Names(items.tolist(), "item")
     chosen = item_names.labels if options.get("items") is None else item_names.find(options["items"], "items")
     limits.check_design(len(people), len(chosen))
@@ -49,11 +66,16 @@ def prepare_long(data: Data, *, person: Any, item: Any, response: Any, **options
                 f'"{name}". Keep one response for each person and item, such as the first occasion.'
             )
         wide[name] = _spread(cells[found], rows[found], len(people))
-    variables = names.find(options.get("groups"), "groups")
-    for variable in variables:
+    about_people = {
+        argument: names.find(options.get(argument), argument) for argument in ("groups", "covariates")
+    }
+    variables = {variable: argument for argument, found in about_people.items() for variable in found}
+    for variable, argument in variables.items():
         if variable in wide or variable in (person, item, response):
-            raise DataError(f'"{variable}" cannot be in groups=: it names the people, items or responses.')
-        wide[variable] = _per_person(frame[variable], rows, people)
+            raise DataError(
+                f'"{variable}" cannot be in {argument}=: it names the people, items or responses.'
+            )
+        wide[variable] = _per_person(frame[variable], rows, people, argument)
 
     def carried(facts: dict[Hashable, Any]) -> dict[Hashable, Any]:
         sources = dict.fromkeys(chosen, response) | {variable: variable for variable in variables}
@@ -70,8 +92,8 @@ def prepare_long(data: Data, *, person: Any, item: Any, response: Any, **options
         declared_missing=carried(table.declared_missing),
         notes=(*table.notes, f"{note} by {counted(len(chosen), 'item')}."),
     )
-    options.update(items=chosen, groups=variables)
-    return prepare(reshaped, **options)
+    prepared = prepare(reshaped, **options | about_people | {"items": chosen})
+    return prepared if identifier is None else replace(prepared, ids=prepared.index.to_series())
 
 
 def _identified(frame: pd.DataFrame, person: Hashable, item: Hashable, response: Hashable) -> pd.DataFrame:
@@ -85,32 +107,21 @@ def _identified(frame: pd.DataFrame, person: Hashable, item: Hashable, response:
     return frame[~unknown] if unknown.any() else frame
 
 
-def _distinct(series: pd.Series, from_text: bool) -> tuple[NDArray[np.intp], pd.Index]:
-    positions, found = pd.factorize(series)
-    distinct = pd.Index(np.asarray(found)) if isinstance(found, pd.CategoricalIndex) else found
-    if from_text:
-        merged, distinct = pd.factorize(distinct.map(cell_text))
-        positions = merged[positions]
-        if distinct.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
-            distinct = distinct.astype("int64")
-    elif distinct.dtype.kind == "f" and (distinct % 1 == 0).all() and (abs(distinct) < 2**53).all():
-        distinct = distinct.astype("int64")
-    return positions, distinct
-
-
 def _spread(cells: pd.Categorical, rows: NDArray[np.intp], people: int) -> pd.Categorical:
     codes = np.full(people, -1, dtype=cells.codes.dtype)
     codes[rows] = cells.codes
     return pd.Categorical.from_codes(codes, dtype=cells.dtype)
 
 
-def _per_person(series: pd.Series, rows: NDArray[np.intp], people: pd.Index) -> pd.Categorical:
+def _per_person(series: pd.Series, rows: NDArray[np.intp], people: pd.Index, argument: str) -> Any:
     cells = pd.Categorical(series)
     cells, rows = cells[cells.notna()], rows[cells.notna()]
     spread = _spread(cells, rows, len(people))
     if (differs := spread.codes[rows] != cells.codes).any():
         raise DataError(
             f'Person "{cell_text(people[rows[differs][0]])}" has more than one value of "{series.name}". '
-            "A column in groups= must be the same in all of a person's rows."
+            f"A column in {argument}= must be the same in all of a person's rows."
         )
-    return spread
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return spread
+    return spread.categories.array.take(spread.codes, allow_fill=True) if series.dtype.kind != "b" else spread

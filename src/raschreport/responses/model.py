@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from raschreport.responses.coding import MISSING, Column, Derived
+from raschreport.responses.coding import MISSING, Column, Derived, Split
 
-__all__ = ["MISSING", "Item", "Responses"]
+__all__ = ["MISSING", "Item", "Responses", "Split"]
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,33 @@ class Item:
     column: Hashable = None
     # The highest value that the response format allows, whether or not anyone chose it.
     top: int = 0
-    reversed: bool = False
     coding: Column | Derived | None = None
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The names of the original items in this one: several only in a sum."""
+        return tuple(column.name for column in self.coding.columns) if self.coding else (self.name,)
+
+    @property
+    def reversed(self) -> bool:
+        """Whether it now runs against its codes in the input; for a sum, whether all of its parts do."""
+        return self.coding is not None and all(column.reversed for column in self.coding.columns)
+
+    @property
+    def stated(self) -> bool:
+        """Whether labels or `categories=` give its range. Otherwise `top` may be another item's."""
+        columns = self.coding.columns if self.coding else ()
+        return bool(self.labels) or (bool(columns) and all(column.stated for column in columns))
+
+    @property
+    def splits(self) -> tuple[Split, ...]:
+        """Every split behind this item, earliest first. Only people in the groups of all can have a value."""
+        return self.coding.splits if self.coding else ()
+
+    @property
+    def split(self) -> Split | None:
+        """The latest of `splits`."""
+        return self.splits[-1] if self.splits else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,3 +72,7 @@ class Responses:
     cautions: tuple[str, ...] = ()
     # How each of `groups` follows from its column.
     group_coding: dict[str, Column] = field(default_factory=dict)
+    # What the trait is regressed on: numbers with NaN where missing, or factors as in `groups`.
+    covariates: dict[str, NDArray[np.float64] | pd.Categorical] = field(default_factory=dict, repr=False)
+    # The column of `id=`, on `index`. It goes only into output that was asked for person by person.
+    ids: pd.Series | None = field(default=None, repr=False)

@@ -1,6 +1,7 @@
 """Turn the names and patterns in an argument into the columns or items they stand for."""
 
 import difflib
+import os.path
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
@@ -28,6 +29,13 @@ class Names:
         self.require_unique(found)
         return found
 
+    def covers(self, wanted: Any) -> bool:
+        """Whether every name and pattern stands for something."""
+        try:
+            return all(self._matches(name, "") for name in as_list(wanted))
+        except DataError:
+            return False
+
     def one(self, wanted: Any, argument: str) -> Hashable:
         found = self.find(wanted, argument)
         if len(found) != 1:
@@ -37,6 +45,20 @@ class Names:
     def spread(self, mapping: Mapping[Any, Any], argument: str) -> dict[Hashable, Any]:
         """A mapping keyed by names and patterns, keyed by single labels."""
         return {label: value for name, value in mapping.items() for label in self.find([name], argument)}
+
+    def pattern(self, names: list[str]) -> str | None:
+        """A pattern that stands for just these names, if their common start gives one."""
+        prefix = os.path.commonprefix(names)  # noqa: RUF071 (names, not paths)
+        matched = [str(label) for label in self.labels if str(label).startswith(prefix)]
+        return prefix + "*" if prefix and matched == names and not set(prefix) & set("*?") else None
+
+    def gathered(self, mapping: dict[str, Any]) -> dict[str, Any]:
+        """The reverse of `spread`: names with the same value go under one pattern where there is one."""
+        alike: dict[str, list[str]] = {}
+        for name, value in mapping.items():
+            alike.setdefault(repr(value), []).append(name)
+        keys = {name: len(names) > 2 and self.pattern(names) for names in alike.values() for name in names}
+        return {keys[name] or name: value for name, value in mapping.items()}
 
     def require_unique(self, labels: Iterable[Hashable]) -> None:
         if repeated := list(dict.fromkeys(str(label) for label in labels if self._uses[str(label)] > 1)):

@@ -10,14 +10,18 @@ from raschreport.errors import DataError
 from raschreport.read import Data, Table, limits, load
 from raschreport.responses.cells import cells_of, declared_ranges, is_declared_missing
 from raschreport.responses.coding import MISSING, Column, Derived
+from raschreport.responses.identifiers import read_ids
 from raschreport.responses.model import Responses
 from raschreport.responses.names import Names
 from raschreport.responses.phrases import listed, quoted
 
 
-def encode(responses: Responses, data: Data) -> Responses:
+def encode(
+    responses: Responses, data: Data, *, sheet: str | int | None = None, encoding: str | None = None
+) -> Responses:
     """Nothing is inferred from `data`. It needs the items, and any group they were split by."""
-    table = load(data)
+    needed = [part for item in responses.items for part in item.parts]
+    table = load(data, sheet=sheet, encoding=encoding, holds=lambda names: Names(names).covers(needed))
     limits.check_design(len(table.frame), len(responses.items))
     names = Names(table.frame.columns)
     groups: dict[str, pd.Categorical] = {}
@@ -26,14 +30,18 @@ def encode(responses: Responses, data: Data) -> Responses:
         assert coding is not None
         if isinstance(coding, Column):
             return _translate(table, names, coding)
-        if coding.within and (variable := coding.within[0]) not in groups:
+        if coding.within and (variable := coding.within.variable) not in groups:
             codes = _translate(table, names, responses.group_coding[variable])
             groups[variable] = pd.Categorical.from_codes(codes, dtype=responses.groups[variable].dtype)
         return coding.apply([evaluate(part) for part in coding.parts], groups)
 
     values = np.column_stack([evaluate(item.coding) for item in responses.items])
+    ids = None
+    if responses.ids is not None and responses.ids.name in names:
+        ids = read_ids(table.frame[names.one([responses.ids.name], "id")], table.from_text)
+    index = table.frame.index.copy()
     return replace(
-        responses, values=values, index=table.frame.index.copy(), groups=groups, notes=(), cautions=()
+        responses, values=values, index=index, groups=groups, notes=(), cautions=(), covariates={}, ids=ids
     )
 
 

@@ -61,11 +61,16 @@ def scale_notes(answers: list[Answers], items: tuple[Item, ...], low: int) -> It
             yield f"Responses{which} were coded from {lowest} upwards in the order {quoted(labels, 11)}."
     if low != 0:
         yield f"The lowest code, {lowest}, was scored 0, and all codes of all items were shifted alike."
-    for top in sorted({item.top for item in items if item.reversed}):
-        names = [item.name for item in items if item.reversed and item.top == top]
+    yield from reversal_notes([item for item in items if item.reversed], low)
+
+
+def reversal_notes(items: list[Item], low: int) -> Iterator[str]:
+    for top in sorted({item.top for item in items}):
+        names = [item.name for item in items if item.top == top]
+        first, last = _signed(low), _signed(low + top)
         yield (
-            f"{items_named(names, 12)} {agree(len(names), 'was', 'were')} reversed, so that {lowest} became "
-            f"{_signed(low + top)} and {_signed(low + top)} became {lowest}."
+            f"{items_named(names, 12)} {agree(len(names), 'was', 'were')} reversed, so that {first} became "
+            f"{last} and {last} became {first}."
         )
 
 

@@ -1,8 +1,8 @@
-"""One round of revision: drop items, merge categories, sum items, split items by group."""
+"""One round of revision: drop and reverse items, merge categories, sum items, split items by group."""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,17 +13,28 @@ from raschreport.errors import DataError
 from raschreport.read import limits
 from raschreport.responses.cautions import find_cautions
 from raschreport.responses.cells import as_list, key_of
-from raschreport.responses.coding import MISSING, Derived
+from raschreport.responses.coding import MISSING, Column, Derived, Split
+from raschreport.responses.groups import SMALLEST_GROUP
 from raschreport.responses.model import Item, Responses
 from raschreport.responses.names import Names
-from raschreport.responses.notes import left_out_notes
-from raschreport.responses.phrases import counted, listed, quoted
+from raschreport.responses.notes import left_out_notes, reversal_notes
+from raschreport.responses.phrases import agree, counted, listed, quoted
+from raschreport.responses.scale import may_be_shorter
 
 type Entry = tuple[Item, NDArray[np.int8]]
 
+# A sum is named for its parts while that fits a table's column or a figure's axis.
+LONGEST_NAME = 14
+
 
 def revise(
-    responses: Responses, *, drop: Any = None, recode: Any = None, combine: Any = None, split: Any = None
+    responses: Responses,
+    *,
+    drop: Any = None,
+    reverse: Any = None,
+    recode: Any = None,
+    combine: Any = None,
+    split: Any = None,
 ) -> tuple[Responses, str]:
     """The revised responses and a description. Steps run in the order of the arguments."""
     for name, value in (("recode", recode), ("split", split)):
@@ -32,11 +43,12 @@ def revise(
             raise DataError(f"{name}= must be a mapping, such as {example}.")
     work = _Round(responses)
     work.drop(drop)
+    work.reverse(reverse)
     work.recode(recode or {})
     work.combine(combine)
     work.split(split or {})
     if not work.done:
-        raise DataError("Nothing to revise. Give drop=, recode=, combine= or split=.")
+        raise DataError("Nothing to revise. Give drop=, reverse=, recode=, combine= or split=.")
     work.drop_uninformative()
     limits.check_design(len(responses.values), len(work.entries))
     items = tuple(item for item, _ in work.entries.values())
@@ -64,6 +76,10 @@ class _Round:
         self.done: list[str] = []
 
     def find(self, wanted: Any, argument: str) -> list[str]:
+        """A sum also answers to its parts joined by "+"."""
+        sums = {"+".join(item.parts): name for name, (item, _) in self.entries.items() if not item.split}
+        if not (isinstance(wanted, tuple) and str(wanted) in self.entries):
+            wanted = [n if str(n) in self.entries else sums.get(str(n), n) for n in as_list(wanted)]
         return [str(name) for name in Names(self.entries, "item").find(wanted, argument)]
 
     def drop(self, wanted: Any) -> None:
@@ -71,6 +87,22 @@ class _Round:
             self._replace(names, [])
             self._require_two()
             self.done.append(f"Dropped {listed(names, 12)}.")
+
+    def reverse(self, wanted: Any) -> None:
+        """An item that was reversed already turns back. The parts of a split item are named one by one."""
+        turned = []
+        for name in self.find(wanted, "reverse"):
+            item, values = self.entries[name]
+            coding, top = item.coding, item.top
+            assert coding is not None
+            unsettled = not (item.stated or item.reversed)
+            if isinstance(coding, Column) and unsettled and may_be_shorter(int(values.max()), top):
+                top = int(values.max())
+                coding = coding.shortened(top)
+            item = replace(item, labels=item.labels[::-1], top=top, coding=coding.mirrored())
+            self.entries[name] = item, np.where(values == MISSING, MISSING, top - values).astype(np.int8)
+            turned.append(item)
+        self.done.extend(reversal_notes(turned, self.lowest))
 
     def recode(self, recode: Mapping[Any, Any]) -> None:
         per_item = [isinstance(value, Mapping) for value in recode.values()]
@@ -110,22 +142,25 @@ class _Round:
                 raise DataError(
                     f"Each set in combine= needs two or more items, not {quoted(names) or 'none'}."
                 )
-            name = "+".join(names) if title is None else str(title)
+            name = self._sum_name(names) if title is None else str(title)
             top = sum(self.entries[part][0].top for part in names)
             if top >= limits.CATEGORIES:
                 raise DataError(
                     f"The sum of {listed(names)} would have {top + 1} categories; the limit is "
                     f"{limits.CATEGORIES}. Put fewer items in combine=, or merge categories with recode=."
                 )
-            wordings = [self.entries[part][0].wording for part in names]
-            entry = self._derive(
-                names, Item(name, " + ".join(wordings) if all(wordings) else "", (), name, top)
-            )
+            wording = _sum_wording([self.entries[part][0] for part in names], name)
+            entry = self._derive(names, Item(name, wording, (), name, top))
             answered = np.any([self.entries[part][1] != MISSING for part in names], axis=0)
             lost = int((answered & (entry[1] == MISSING)).sum())
             self._replace(names, [entry])
             gaps = f", which is missing for {counted(lost, 'person', 'people')} who answered only part of it"
             self.done.append(f"Summed {listed(names, 12)} into one item, {name}{gaps if lost else ''}.")
+
+    def _sum_name(self, names: list[str]) -> str:
+        if len(joined := "+".join(names)) <= LONGEST_NAME:
+            return joined
+        return next(name for number in count(1) if (name := f"Sum {number}") not in self.entries)
 
     def split(self, split: Mapping[Any, Any]) -> None:
         for wanted, variable in split.items():
@@ -136,24 +171,33 @@ class _Round:
             for name in self.find(wanted, "split"):
                 item, values = self.entries[name]
                 present = membership[values != MISSING]
-                levels = [str(level) for level in present.remove_unused_categories().categories]
-                if len(levels) < 2:
+                sizes = present.value_counts()
+                large = [str(level) for level in present.categories if sizes[level] >= SMALLEST_GROUP]
+                small = [str(level) for level in present.categories if 0 < sizes[level] < SMALLEST_GROUP]
+                if len(large) < 2:
                     raise DataError(
-                        f'Item "{name}" cannot be split: it has responses from one group of {variable}.'
+                        f'Item "{name}" cannot be split: that needs two groups of {variable} with '
+                        f"{SMALLEST_GROUP} or more responses to it."
                     )
-                parts = [
-                    self._derive([name], replace(item, name=title, column=title), within=(variable, level))
-                    for level in levels
-                    for title in [f"{name} ({level})"]
-                ]
+                parts = []
+                for level in large:
+                    title = f"{name} ({level})"
+                    within = Split(variable, (level, *small) if level == large[0] else (level,), name)
+                    parts.append(self._derive([name], replace(item, name=title, column=title), within=within))
                 self._replace([name], parts)
                 lost = int(present.isna().sum())
                 gaps = f", leaving out {counted(lost, 'response')} with no value for {variable}"
                 self.done.append(f"Split {name} by {variable} into {len(parts)} items{gaps if lost else ''}.")
+                if small:
+                    self.done.append(
+                        f"{parts[0][0].name} also holds the {agree(len(small), 'group', 'groups')} "
+                        f"{listed(small)}, with fewer than {SMALLEST_GROUP} responses"
+                        f"{agree(len(small), '', ' each')}."
+                    )
 
     def drop_uninformative(self) -> None:
         used = {name: np.count_nonzero(np.bincount(v[v != MISSING])) for name, (_, v) in self.entries.items()}
-        empty, constant = ([name for name in used if used[name] == count] for count in (0, 1))
+        empty, constant = ([name for name in used if used[name] == size] for size in (0, 1))
         self._replace([*empty, *constant], [])
         self._require_two()
         self.done.extend(left_out_notes(empty, constant))
@@ -167,7 +211,7 @@ class _Round:
         names: list[str],
         item: Item,
         renumbered: tuple[int, ...] = (),
-        within: tuple[str, str] | None = None,
+        within: Split | None = None,
     ) -> Entry:
         parts = [self.entries[name] for name in names]
         coding = Derived(tuple(part.coding for part, _ in parts if part.coding), renumbered, within)
@@ -181,6 +225,18 @@ class _Round:
         for name, entry in self.entries.items():
             entries |= {made[0].name: made for made in new} if name in names else {name: entry}
         self.entries = entries
+
+
+def _sum_wording(parts: list[Item], name: str) -> str:
+    """What the name leaves unsaid about the parts."""
+    if name == "+".join(part.name for part in parts):
+        return " + ".join(part.wording for part in parts) if all(part.wording for part in parts) else ""
+    return " + ".join(
+        f"{part.name} ({part.wording})"
+        if part.wording and len(part.parts) == 1
+        else part.wording or part.name
+        for part in parts
+    )
 
 
 def _merging(mapping: Mapping[Any, Any], lowest: int, top: int) -> tuple[int, ...]:

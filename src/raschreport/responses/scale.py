@@ -54,12 +54,17 @@ def coded_item(item: Answers, low: int, high: int, reverse: bool, wording: str) 
         if reverse and not item.labels:
             _reject_unclear_reversal(item, low, high)
     top = max(values.values())
-    if reverse:
-        values = {key: top - value for key, value in values.items()}
-        labels.reverse()
     values |= dict.fromkeys(sorted(item.missing, key=str), MISSING)
-    coding = Column(item.name, tuple(values.items()), item.missing_ranges)
-    return Item(item.name, wording, tuple(labels), item.column, top, reverse, coding)
+    stated = bool(item.order or item.labels)
+    coding = Column(item.name, tuple(values.items()), item.missing_ranges, top, stated=stated)
+    if reverse:
+        coding, labels = coding.mirrored(), labels[::-1]
+    return Item(item.name, wording, tuple(labels), item.column, top, coding)
+
+
+def may_be_shorter(reached: int, top: int) -> bool:
+    """Whether an unlabelled item that reaches this value may have fewer categories than the scale."""
+    return reached < top - 1 or reached == 1 < top
 
 
 def _align_orders(items: list[Answers]) -> None:
@@ -164,7 +169,7 @@ def _reject_outside(item: Answers, low: int, missing: list[Any]) -> None:
 def _reject_unclear_reversal(item: Answers, low: int, high: int) -> None:
     """An item that stops well short of the others may have a shorter format, and reverse differently."""
     own = max(item.codes)
-    if own < high - 1 or own == low + 1 < high:
+    if may_be_shorter(own - low, high - low):
         short, full = ({item.name: list(range(low, end + 1))} for end in (own, high))
         raise DataError(
             f'Item "{item.name}" reaches {own} and other items {high}, so it is unclear how to reverse it. '

@@ -48,7 +48,9 @@ def select_items(
     else:
         trusted = names.find([name for name in as_list(items) if name in names], "items")
         if both := [column for column in trusted if column in reserved]:
-            raise DataError(f'"{both[0]}" is in items= and also in id= or groups=. It cannot be both.')
+            raise DataError(
+                f'"{both[0]}" is in items= and also in id=, groups= or covariates=. It cannot be both.'
+            )
         unique = columns = [column for column in names.find(items, "items") if column not in reserved]
     if items is not None or len(columns) > 2 * limits.ITEMS:
         limits.check_design(len(table.frame), len(columns))

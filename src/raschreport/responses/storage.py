@@ -1,7 +1,7 @@
 """Responses as an xarray Dataset that netCDF can hold, with no pickle."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from raschreport.responses.coding import Column, Derived
+from raschreport.responses.coding import MISSING, Column, Derived, Split
 from raschreport.responses.model import Item, Responses
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def to_dataset(responses: Responses) -> "xr.Dataset":
     index = responses.index
     unnamed = index.set_names([None] * index.nlevels)  # a name may be another level's number
     levels = [_pack(unnamed.get_level_values(level)) for level in range(index.nlevels)]
-    description = {
+    description: dict[str, Any] = {
         "items": [asdict(item) | {"column": _portable(item.column)} for item in responses.items],
         "lowest": responses.lowest,
         "groups": {name: list(group.categories) for name, group in responses.groups.items()},
@@ -33,11 +33,20 @@ def to_dataset(responses: Responses) -> "xr.Dataset":
         "index_names": [_portable(name) for name in index.names],
         "index_kinds": [kind for kind, _ in levels],
         "multi_index": isinstance(index, pd.MultiIndex),
+        "covariates": {
+            name: list(values.categories) if isinstance(values, pd.Categorical) else None
+            for name, values in responses.covariates.items()
+        },
     }
-    variables: dict[str, Any] = {
-        "responses": (("row", "item"), responses.values),
-        "description": ("description_byte", _bytes(json.dumps(description).encode())),
-    }
+    variables: dict[str, Any] = {"responses": (("row", "item"), responses.values)}
+    if responses.ids is not None:
+        kind, content = _pack(pd.Index(responses.ids.array))
+        description["ids"] = {"name": _portable(responses.ids.name), "kind": kind}
+        variables["ids"] = ("ids_byte", _bytes(content))
+    variables["description"] = ("description_byte", _bytes(json.dumps(description).encode()))
+    for number, values in enumerate(responses.covariates.values()):
+        numbers = values.codes if isinstance(values, pd.Categorical) else values
+        variables[f"covariate_{number}"] = ("row", np.array(numbers))
     for number, group in enumerate(responses.groups.values()):
         variables[f"group_{number}"] = ("row", np.array(group.codes))
     for number, (_, content) in enumerate(levels):
@@ -52,15 +61,20 @@ def from_dataset(dataset: "xr.Dataset") -> Responses:
         for number, kind in enumerate(stored["index_kinds"])
     ]
     index = pd.MultiIndex.from_arrays(levels) if stored["multi_index"] else levels[0]
-    items = tuple(
-        Item(**{key: _tuples(item[key]) for key in item.keys() - {"coding"}}, coding=_coding(item["coding"]))
-        for item in stored["items"]
-    )
+    index = index.set_names(list(_tuples(stored["index_names"])))
+    ids = None
+    if about := stored.get("ids"):
+        values = _unpack(about["kind"], dataset["ids"].to_numpy().tobytes())
+        ids = pd.Series(values.array, index=index, name=_tuples(about["name"]))
+    covariates = {}
+    for number, (name, levels) in enumerate(stored.get("covariates", {}).items()):
+        numbers = dataset[f"covariate_{number}"].to_numpy()
+        covariates[name] = numbers if levels is None else pd.Categorical.from_codes(numbers, levels)
     return Responses(
         values=dataset["responses"].to_numpy().astype(np.int8),
-        items=items,
+        items=tuple(map(_item, stored["items"])),
         lowest=stored["lowest"],
-        index=index.set_names(list(_tuples(stored["index_names"]))),
+        index=index,
         groups={
             name: pd.Categorical.from_codes(dataset[f"group_{number}"].to_numpy(), categories=categories)
             for number, (name, categories) in enumerate(stored["groups"].items())
@@ -68,6 +82,8 @@ def from_dataset(dataset: "xr.Dataset") -> Responses:
         notes=tuple(stored["notes"]),
         cautions=tuple(stored["cautions"]),
         group_coding={name: _column(coding) for name, coding in stored["group_coding"].items()},
+        covariates=covariates,
+        ids=ids,
     )
 
 
@@ -111,9 +127,32 @@ def _column(stored: dict[str, Any]) -> Column:
     return Column(**{key: _tuples(value) for key, value in stored.items()})
 
 
-def _coding(stored: dict[str, Any]) -> Column | Derived:
+def _item(stored: dict[str, Any]) -> Item:
+    facts = {key: _tuples(stored[key]) for key in ("name", "wording", "labels", "column", "top")}
+    return Item(**facts, coding=_coding(stored["coding"], stored["name"]))
+
+
+def _coding(stored: dict[str, Any], name: str) -> Column | Derived:
+    """Format 1 leaves a column's direction, and the item that a split came from, to be worked out."""
     if "parts" not in stored:
-        return _column(stored)
+        column = _column(stored)
+        if "reversed" in stored:
+            return column
+        # The last entries are the highest categories of the input, in order.
+        values = [value for _, value in column.values if value != MISSING]
+        return replace(column, top=max(values), reversed=values[-1] < values[-2])
+    within = stored["within"]
+    if isinstance(within, list):
+        variable, group = within
+        name = name.removesuffix(f" ({group})")
+        within = {"variable": variable, "groups": [group], "item": name}
+    parts = stored["parts"]
     return Derived(
-        tuple(map(_coding, stored["parts"])), tuple(stored["renumbered"]), _tuples(stored["within"])
+        tuple(_coding(part, name if len(parts) == 1 else _default_name(part)) for part in parts),
+        tuple(stored["renumbered"]),
+        within and Split(within["variable"], tuple(within["groups"]), within["item"]),
     )
+
+
+def _default_name(coding: dict[str, Any]) -> str:
+    return "+".join(map(_default_name, coding["parts"])) if "parts" in coding else str(coding["name"])

@@ -13,9 +13,12 @@ from raschreport.read.header import cell_text
 from raschreport.responses import notes
 from raschreport.responses.answers import Answers, read_answers, reject_non_answers, reject_unscorable
 from raschreport.responses.cautions import find_cautions
-from raschreport.responses.cells import BLANK, as_list, key_of
-from raschreport.responses.coding import Column
+from raschreport.responses.cells import as_list, key_of
+from raschreport.responses.coding import MISSING, Column
+from raschreport.responses.covariates import Covariate, read_covariate, require_variation
 from raschreport.responses.groups import read_group
+from raschreport.responses.identifiers import read_ids, reject_repeats
+from raschreport.responses.missing import MissingCodes
 from raschreport.responses.model import Responses
 from raschreport.responses.names import Names
 from raschreport.responses.phrases import agree, quoted
@@ -29,38 +32,49 @@ def prepare(
     items: Any = None,
     id: Any = None,
     groups: Any = None,
+    covariates: Any = None,
     missing: Any = None,
     lowest: int | None = None,
     reverse: Any = None,
     categories: Any = None,
     labels: Mapping[Any, str] | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
 ) -> Responses:
     """Read, check and code responses. Anything ambiguous raises a `DataError` that says how to settle it."""
-    table = data if isinstance(data, Table) else load(data)
+    if isinstance(data, Table):
+        table = data
+    else:
+        wanted = [name for names in (items, id, groups, covariates) for name in as_list(names)]
+        table = load(data, sheet=sheet, encoding=encoding, holds=lambda names: Names(names).covers(wanted))
     limits.check_design(len(table.frame), 1)
     columns = Names(table.frame.columns)
     group_columns = columns.find(groups, "groups")
     id_columns = [] if id is None else [columns.one(id, "id")]
-    for column in id_columns:
-        _reject_repeats(table.frame[column])
+    covariate_columns = columns.find(covariates, "covariates")
+    ids = read_ids(table.frame[id_columns[0]], table.from_text) if id_columns else None
+    if ids is not None:
+        reject_repeats(ids)
+        if id_columns[0] in covariate_columns:
+            raise DataError(f'"{ids.name}" is in id= and also in covariates=. It cannot be both.')
 
-    per_column = isinstance(missing, Mapping)
-    own_missing = columns.spread(missing, "missing") if per_column else {}
-    all_missing = [] if per_column else as_list(missing)
+    absent = MissingCodes.given(missing, columns)
+    all_missing = absent.shared
     per_item = isinstance(categories, Mapping) and not any(map(pd.api.types.is_scalar, categories.values()))
     own_categories = columns.spread(categories, "categories") if per_item else {}
 
     @cache
     def read(column: Hashable) -> Answers:
-        codes = [*all_missing, *as_list(own_missing.get(column))]
-        return read_answers(table, column, codes, own_categories.get(column) if per_item else categories)
+        given = own_categories.get(column) if per_item else categories
+        return read_answers(table, column, absent.of(column), given)
 
-    chosen = select_items(table, items, [*id_columns, *group_columns], read, all_missing)
+    chosen = select_items(table, items, [*id_columns, *group_columns, *covariate_columns], read, all_missing)
     limits.check_design(len(table.frame), len(chosen))
     reversed_columns = Names(chosen, "item").find(reverse, "reverse")
     wording = table.wording | _wording(labels, columns, chosen)
 
     answers = [read(column) for column in chosen]
+    absent.answers = {item.column: set(item.counts) for item in answers}
     reject_non_answers(answers, all_missing)
     varied = [item for item in answers if len(item.counts) > 1]
     _require_two(answers, varied)
@@ -79,16 +93,25 @@ def prepare(
             {k: v for k, v in item.coding.values if k in source.counts}
         )
 
-    grouped = {
-        str(column): read_group(table, column, as_list(own_missing.get(column)), all_missing)
-        for column in group_columns
-    }
-    memberships = {name: group for name, (group, _) in grouped.items()}
+    writes_na = any("na" in item.cells.counts for item in answers)
+    grouped = {str(c): read_group(table, c, absent, writes_na=writes_na) for c in group_columns}
+    memberships = {name: grouping.membership for name, grouping in grouped.items()}
+    regressors: dict[str, Covariate] = {}
+    covariate_notes: list[str] = []
+    for column in covariate_columns:
+        if (name := str(column)) in memberships:
+            regressors[name] = memberships[name]
+        else:
+            regressors[name], remarks = read_covariate(table, column, absent, writes_na=writes_na)
+            covariate_notes += remarks
+        require_variation(name, regressors[name], (values != MISSING).any(axis=1))
     done = (
         *table.notes,
         *notes.missing_notes(answers),
         *notes.left_out_notes(*([item.name for item in answers if len(item.counts) == n] for n in (0, 1))),
         *notes.scale_notes(varied, coded, low),
+        *(note for grouping in grouped.values() for note in grouping.notes),
+        *covariate_notes,
         *notes.people_notes(values, memberships),
     )
     return Responses(
@@ -99,21 +122,10 @@ def prepare(
         memberships,
         done,
         find_cautions(values, coded, low),
-        {name: coding for name, (_, coding) in grouped.items()},
+        {name: grouping.coding for name, grouping in grouped.items()},
+        regressors,
+        ids,
     )
-
-
-def _reject_repeats(ids: pd.Series) -> None:
-    known = ids.dropna()
-    repeated = [
-        value for value in known[known.duplicated()].unique() if str(value).strip().lower() not in BLANK
-    ]
-    if repeated:
-        raise DataError(
-            f'In column "{ids.name}", named in id=, {quoted(repeated, 4)} '
-            f"{agree(len(repeated), 'occurs', 'occur')} more than once. Keep one row per person, such as the "
-            "first occasion. For one row per response, use RaschReport.from_long."
-        )
 
 
 def _wording(labels: Any, columns: Names, chosen: list[Hashable]) -> dict[Hashable, str]:
