@@ -9,7 +9,10 @@ BIN := .venv/bin
 install: .venv/.installed
 
 $(BIN)/python:
-ifdef CONDA
+ifneq ($(and $(CONDA),$(filter Linux-aarch64,$(shell uname -s)-$(shell uname -m))),)
+	@echo "conda-forge has no Quarto for Linux on ARM. Install it from https://quarto.org/docs/download."
+	"$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/.venv" --override-channels --channel conda-forge python=3.12 pip
+else ifdef CONDA
 	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/.venv" --file environment.yml
 else
 	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 12) and "raschreport needs Python 3.12 or later, or micromamba, mamba or conda.")'

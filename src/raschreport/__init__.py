@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from raschreport.errors import DataError
+from raschreport.errors import DataError, RenderError
 
 if TYPE_CHECKING:
     from raschreport import datasets, traits
     from raschreport.report import RaschReport
 
-__all__ = ["DataError", "RaschReport", "datasets", "traits"]
+__all__ = ["DataError", "RaschReport", "RenderError", "datasets", "traits"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,8 @@
+import hashlib
 import io
+import json
 import shutil
+import signal
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +14,7 @@ from outputs import all_bytes, browse, squeezed, text_of
 from PIL import Image
 from sample_documents import HOSTILE, small
 
+from raschreport.document.blocks import Document, Section
 from raschreport.errors import RenderError
 from raschreport.render import Images, check_folder, export
 from raschreport.render.quarto import find_quarto
@@ -76,13 +80,68 @@ def test_csv_defuses_formulas_and_keeps_negative_numbers(dtype):
     assert back.flag.dtype == bool
 
 
-def test_a_second_export_updates_our_files_and_keeps_the_users(tmp_path):
-    (exported(tmp_path) / "notes.txt").write_text("mine")
-    with pytest.warns(UserWarning, match="tables/labels.csv"):
+def test_a_second_export_replaces_our_files_and_keeps_the_users(tmp_path):
+    first = exported(tmp_path, tables={"persons": LABELS, "labels": LABELS})
+    (first / "notes.txt").write_text("mine")
+    (first / "tables" / "labels.csv").write_text("edited")
+    with pytest.warns(UserWarning, match=r"share the folder: tables/labels\.csv\.$"):
         exported(check_folder(tmp_path), replace(small(), title="Revised"), tables={"other": LABELS})
     assert "title: Revised" in (tmp_path / "report.qmd").read_text("utf-8")
     assert (tmp_path / "notes.txt").read_text() == "mine"
-    assert (tmp_path / "tables" / "labels.csv").exists()
+    assert {path.name for path in (tmp_path / "tables").iterdir()} == {"labels.csv", "other.csv"}
+    assert openpyxl.load_workbook(tmp_path / "tables.xlsx").sheetnames == ["other"]
+
+
+def test_nothing_outside_the_folder_is_removed(tmp_path):
+    (tmp_path / "mine.txt").write_bytes(b"mine")
+    (folder := tmp_path / "received").mkdir()
+    record = dict.fromkeys(["../mine.txt", str(tmp_path / "mine.txt")], hashlib.sha256(b"mine").hexdigest())
+    (folder / ".raschreport-export.json").write_text(json.dumps(record))
+    exported(folder)
+    assert (tmp_path / "mine.txt").exists()
+
+
+def plain_export(folder, title, table):
+    document = Document(title, [], "journal", [Section("summary", "Summary", [])])
+    return export(document, folder, tables={table: LABELS}, files={"reproduce.py": title})
+
+
+def contents(folder):
+    return {path.relative_to(folder): content for path, content in snapshot(folder).items()}
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_the_next_export_cleans_up_after_one_killed_at_any_point(tmp_path, monkeypatch, first):
+    """A copy of the folder taken at some moment is what a kill at that moment leaves."""
+    expected, folder, copies = contents(plain_export(tmp_path / "clean", "Third", "c")), tmp_path / "out", []
+    if not first:
+        plain_export(folder, "First", "a")
+
+    def copying(draft, target, replace=Path.replace):
+        copies.append(shutil.copytree(folder, tmp_path / str(len(copies))))
+        return replace(draft, target)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "replace", copying)
+        plain_export(folder, "Second", "persons")
+    assert len(copies) > 10
+    for copy in copies:
+        assert contents(plain_export(check_folder(copy), "Third", "c")) == expected
+
+
+def test_ctrl_c_leaves_a_whole_export(tmp_path, monkeypatch):
+    expected = contents(plain_export(tmp_path / "clean", "Second", "b"))
+    folder = plain_export(tmp_path / "out", "First", "a")
+
+    def interrupting(draft, target, replace=Path.replace):
+        if target.name == "report.qmd":
+            signal.raise_signal(signal.SIGINT)
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", interrupting)
+    with pytest.raises(KeyboardInterrupt):
+        plain_export(folder, "Second", "b")
+    assert contents(folder) == expected
 
 
 @pytest.mark.parametrize("name", ["report.qmd", "reproduce.py"])

@@ -1,6 +1,7 @@
 """Find or fetch Quarto, and run it."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -11,10 +12,14 @@ from functools import cache
 from pathlib import Path
 
 from raschreport.errors import RenderError
+from raschreport.render import fetch
+from raschreport.render.files import check_writable_folder
 
 OLDEST = (1, 7)
 FETCHED = "1.9"
 NO_FETCH = "RASCHREPORT_NO_FETCH"
+# Seconds to wait for `quarto --version`, for conda-forge's first answer, and for the whole download.
+_VERSION_SECONDS, _ANSWER_SECONDS, _FETCH_SECONDS = 30, 60, 1800
 _ADVICE = "Install Quarto {}.{} or later from https://quarto.org, or set QUARTO_PATH to it.".format(*OLDEST)
 _CONDA_TOOLS = {
     "QUARTO_DENO": "deno",
@@ -49,7 +54,7 @@ class Quarto:
                 environment["QUARTO_DENO_DOM"] = str(parser)
         return environment
 
-    def run(self, *arguments: str, folder: Path | None = None) -> str:
+    def run(self, *arguments: str, folder: Path | None = None, seconds: float | None = None) -> str:
         """Return what Quarto printed. `--quiet` would hide its errors too, so the output is captured."""
         try:
             done = subprocess.run(
@@ -61,7 +66,10 @@ class Quarto:
                 stderr=subprocess.STDOUT,
                 encoding="utf-8",
                 errors="replace",
+                timeout=seconds,
             )
+        except subprocess.TimeoutExpired:
+            raise RenderError(f"{self.program} did not answer.") from None
         except OSError as error:
             raise RenderError(f"Could not run {self.program}: {error.strerror}.") from error
         log = re.sub(r"\x1b\[[\d;]*m", "", done.stdout)
@@ -79,7 +87,12 @@ def _program_folders(prefix: Path) -> str:
 
 @cache
 def _is_recent(program: Path) -> bool:
-    version = re.search(r"^(\d+)\.(\d+)\.", Quarto(program).run("--version"), re.M)
+    """False too for a program that does not run, such as the shim that an uninstalled Quarto leaves."""
+    try:
+        printed = Quarto(program).run("--version", seconds=_VERSION_SECONDS)
+    except RenderError:
+        return False
+    version = re.search(r"^(\d+)\.(\d+)\.", printed, re.M)
     return version is not None and (int(version[1]), int(version[2])) >= OLDEST
 
 
@@ -90,67 +103,59 @@ def _cache_prefix() -> Path:
 
 
 def _installed() -> Iterator[str | None]:
-    yield shutil.which("quarto", path=_program_folders(Path(sys.prefix)))
-    yield shutil.which("quarto")
+    for folders in (_program_folders(Path(sys.prefix)), *os.get_exec_path()):
+        yield shutil.which("quarto", path=folders)
 
 
 def find_quarto() -> Quarto:
-    """The one named by QUARTO_PATH, else this Python's, else the one on PATH, else our own copy."""
+    """The one named by QUARTO_PATH, else this Python's, else the first on PATH that works, else our own."""
     if named := os.environ.get("QUARTO_PATH"):
         found = shutil.which(named) or shutil.which("quarto", path=_program_folders(Path(named)))
         if not found or not _is_recent(Path(found).resolve()):
-            raise RenderError(f"QUARTO_PATH is {named}, which is not a recent Quarto. {_ADVICE}")
+            raise RenderError(f"QUARTO_PATH is {named}, which is not a recent, working Quarto. {_ADVICE}")
         return Quarto(Path(found).resolve())
     for found in _installed():
         if found and _is_recent(Path(found).resolve()):
             return Quarto(Path(found).resolve())
     prefix = _cache_prefix()
-    if not (prefix / "complete").exists():
-        if os.environ.get(NO_FETCH, "") not in ("", "0"):
-            raise RenderError(f"No recent Quarto was found, and {NO_FETCH} forbids fetching it. {_ADVICE}")
-        _fetch_once(prefix)
-    if not (found := shutil.which("quarto", path=_program_folders(prefix))):
+    if not (prefix / fetch.COMPLETE).exists():
+        _fetch(prefix)
+    # The Microsoft Store's Python sees a redirected cache folder, which other programs know by its real path.
+    if not (found := shutil.which("quarto", path=_program_folders(prefix.resolve()))):
         raise RenderError(f"The copy of Quarto in {prefix} is damaged. Delete that folder and try again.")
     return Quarto(Path(found))
 
 
-def _fetch_once(prefix: Path) -> None:
-    """conda packages cannot be moved once installed, so a lock and a marker stand in for a rename."""
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
-
-    from filelock import FileLock
-
-    try:
-        prefix.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{prefix}.lock"):
-            if (prefix / "complete").exists():
-                return
-            print(
-                f"No recent Quarto was found. Fetching it once from conda-forge (about 120 MB) "
-                f"into {prefix}. Set {NO_FETCH}=1 to forbid this.",
-                file=sys.stderr,
-            )
-            if prefix.exists():
-                shutil.rmtree(prefix)
-            # In a thread of its own, because a notebook already runs an event loop in this one.
-            with ThreadPoolExecutor(1) as thread:
-                thread.submit(asyncio.run, _install(prefix)).result()
-            (prefix / "complete").touch()
-    except Exception as error:
-        raise RenderError(f"Could not fetch Quarto: {error}\n{_ADVICE}") from error
-
-
-async def _install(prefix: Path) -> None:
-    from tempfile import TemporaryDirectory
-
-    import rattler
-
-    with TemporaryDirectory(dir=prefix.parent, ignore_cleanup_errors=True) as downloads:
-        records = await rattler.solve(
-            ["conda-forge"],
-            [f"quarto {FETCHED}.*"],
-            gateway=rattler.Gateway(cache_dir=Path(downloads) / "index"),
-            virtual_packages=rattler.VirtualPackage.detect(),
+def _fetch(prefix: Path) -> None:
+    if os.environ.get(NO_FETCH, "") not in ("", "0"):
+        raise RenderError(f"No recent Quarto was found, and {NO_FETCH} forbids fetching it. {_ADVICE}")
+    if platform.system() == "Linux" and platform.machine() in ("aarch64", "arm64"):
+        raise RenderError(
+            "No recent Quarto was found, and conda-forge has none for Linux on ARM. Install the linux-arm64 "
+            ".deb from https://quarto.org/docs/download, or unpack the .tar.gz and set QUARTO_PATH to "
+            "its folder."
         )
-        await rattler.install(records, prefix, cache_dir=Path(downloads) / "packages", show_progress=False)
+    try:
+        check_writable_folder(prefix.parent)
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        prefix = prefix.parent.resolve() / prefix.name
+        print(
+            f"No recent Quarto was found. Fetching it once from conda-forge (about 120 MB) "
+            f"into {prefix}. Set {NO_FETCH}=1 to forbid this.",
+            file=sys.stderr,
+        )
+        done = subprocess.run(
+            [sys.executable, "-P", "-X", "utf8", fetch.__file__, prefix, FETCHED, str(_ANSWER_SECONDS)],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_FETCH_SECONDS,
+        )
+        cause = done.stdout.strip() or done.stderr.strip()
+    except subprocess.TimeoutExpired:
+        cause = f"The download did not finish in {_FETCH_SECONDS // 60} minutes."
+    except (RenderError, OSError) as error:
+        cause = str(error)
+    if not (prefix / fetch.COMPLETE).exists():
+        raise RenderError(f"Could not fetch Quarto: {cause}\n{_ADVICE}")
