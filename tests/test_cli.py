@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 import subprocess
@@ -7,10 +8,13 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from surveys import LABELS, as_text, survey
 
 import raschreport
 from raschreport.cli import as_options, main
+from raschreport.cli.options import OPTIONS, arguments, parser
 from raschreport.errors import RenderError
 
 
@@ -61,7 +65,15 @@ def test_long_data_and_saved_reports(report_class):
 
 @pytest.mark.parametrize(
     "command",
-    ["fit.nc --seed 1", "a.csv --item q1", "a.csv --save a.csv", "a.csv --priors x", "a.csv --priors x=y"],
+    [
+        "fit.nc --seed 1",
+        "a.csv --item q1",
+        "a.csv --save a.csv",
+        "a.csv --priors x",
+        "a.csv --priors x=y",
+        "a.csv --persons",
+        "a.csv --missing 7 q1=9",
+    ],
 )
 def test_mistaken_options(report_class, capsys, command):
     assert main(command.split()) == 2
@@ -103,8 +115,64 @@ def test_check_prints_the_counts(tmp_path, capsys):
 
 def test_advice_is_quoted_for_the_shell():
     restated = as_options('items=["$HOME", "it\'s", "seed=1"] categories={"q1": [0, 1]} lowest=-1')
-    expected = ["--items", "$HOME", "it's", "seed=1", "--categories", '{"q1": [0, 1]}', "--lowest", "-1"]
+    expected = ["--items", "$HOME", "it's", "seed=1", "--categories", "q1=0,1", "--lowest", "-1"]
     assert shlex.split(restated) == expected
+
+
+def typed(words):
+    return arguments(vars(parser("", "", "", OPTIONS).parse_args(words)), "data")
+
+
+@pytest.mark.parametrize(
+    ("words", "value"),
+    [
+        ("--missing q1=9 q2=-9,8 q2=Refused age=", {"q1": [9], "q2": [-9, 8, "Refused"], "age": []}),
+        ("--missing 1=9", {"1": [9]}),
+        ("--missing 9=Refused 'x = y' '>=99'", ["9=Refused", "x = y", ">=99"]),
+        ("--missing '{\"q1\": 9}'", {"q1": 9}),
+        ("--categories 'Never|Not ever' Often", [["Never", "Not ever"], "Often"]),
+        ("--categories 'No|Nein,Yes'", [["No", "Nein"], "Yes"]),
+        ("--categories q1=No,Yes q2=No 'q2=Yes, often'", {"q1": ["No", "Yes"], "q2": ["No", "Yes, often"]}),
+        ("--categories '0=No, never' '1=Yes, often'", ["0=No, never", "1=Yes, often"]),
+        ("--categories D=Disagree A=Agree", ["D=Disagree", "A=Agree"]),
+        ("--sheet 'Wave 2'", "Wave 2"),
+    ],
+)
+def test_mappings_and_spellings_need_no_json(words, value):
+    assert list(typed(shlex.split(words)).values()) == [value]
+
+
+words = st.text("ab1 ,=|-'\"$*é", min_size=1, max_size=5)
+lists = st.lists(words, min_size=2, max_size=3)
+
+
+@given(st.sampled_from(["missing", "categories"]), lists | st.dictionaries(words, lists, min_size=1))
+def test_pasted_advice_gives_the_value_advised(name, value):
+    pasted = typed(shlex.split(as_options(f"{name}={json.dumps(value)}")))[name]
+    assert json.loads(json.dumps(pasted), parse_int=str) == value
+
+
+def test_advice_for_windows_has_neither_json_nor_single_quotes(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    advice = 'missing={"q1": [9], "q*": [8, "Don\'t know!"]} categories=[["No", "Nein"], "Yes"] sheet="A b"'
+    assert as_options(advice) == (
+        '--missing q1=9 "q*=8" "q*=Don\'t know!" --categories "No|Nein" Yes --sheet "A b"'
+    )
+
+
+def test_persons_omissions_and_reversals_reach_the_report(report_class):
+    assert main(["fit.nc", "--reverse", "q2", "--omit", "parts", "--export", "out", "--persons"]) == 0
+    revise = report_class.load.return_value.revise
+    revise.assert_called_once_with(reverse=["q2"])
+    revise.return_value.render.assert_called_once_with("fit.html", omit=["parts"])
+    revise.return_value.export.assert_called_once_with("out", omit=["parts"], persons=True)
+
+
+def test_a_mistyped_section_does_not_cost_the_fit(report_class, capsys):
+    report_class.return_value.render.side_effect = raschreport.DataError('"x" in omit= is no section.')
+    assert main(["demo", "--omit", "x", "--save", "fit.nc"]) == 2
+    report_class.return_value.save.assert_called_once_with("fit.nc")
+    assert '"x" in --omit is no section.' in capsys.readouterr().err
 
 
 def test_help_imports_nothing_heavy():

@@ -1,3 +1,4 @@
+import re
 import runpy
 import subprocess
 import sys
@@ -15,6 +16,9 @@ from scipy.stats import norm
 from simulate import simulate
 
 from raschreport import DataError, RaschReport
+from raschreport.document import markdown
+from raschreport.document.omission import without
+from raschreport.document.outline import Outline
 from raschreport.errors import RenderError
 from raschreport.models import integral
 from raschreport.models.grid import coarse_grid
@@ -231,6 +235,34 @@ def test_figures_are_matplotlibs_and_leave_the_users_settings(report):
         assert dict(matplotlib.rcParams) == before
 
 
+def test_adding_text_again_changes_nothing_and_replacing_replaces(report):
+    own = repr(report.sections["data"])
+    for text in ("One.\n\nTwo.", "Three.", "One.\n\nTwo.\n", "Three.", "Thr"):
+        report.add_text("data", text)
+    assert repr(report.sections["data"]).count("One.\n\nTwo.\n\nThree.\n\nThr") == 1
+    assert repr(report.sections["data"]).count("Three.") == 1
+    report.add_text("data", "Instead.", replace=True)
+    assert "Instead." in repr(report.sections["data"]) and "One." not in repr(report.sections["data"])
+    report.add_text("data", "", replace=True)
+    assert repr(report.sections["data"]) == own
+
+
+def test_what_the_document_numbers_can_be_shown_by_its_number(report):
+    for typed, label in [("Table 2", "Table 2"), ("fig. 1", "Figure 1"), ("table\xa0s1", "Table S1")]:
+        assert repr(report.show(typed)).replace("\xa0", " ").startswith(f"{label}. ")
+    with pytest.raises(KeyError, match="Table 99"):
+        report.show("Table 99")
+
+
+def test_any_section_can_be_omitted_with_no_reference_left_dangling(report):
+    for key in report.sections:
+        document = without(report._document(), [key])
+        source = markdown.body(Outline(document), references=False)
+        targets = set(re.findall(r"\{#([\w-]+)", source))
+        assert set(re.findall(r"(?:@|\(#)(s?(?:tbl|fig|sec|eq)-\w+)", source)) <= targets, key
+        assert not {f"sec-{key}", f"ssec-{key}"} & targets
+
+
 def test_progress_bars_can_be_turned_off(frame, capfd):
     RaschReport(frame, **OPTIONS).fits["pcm"]
     assert capfd.readouterr() == ("", "")
@@ -243,10 +275,15 @@ def test_importing_and_help_load_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
+@pytest.mark.filterwarnings("ignore:.*q2")
 def test_default_outputs_are_private_and_the_script_repeats_the_analysis(frame, tmp_path, monkeypatch):
-    source, out = tmp_path / "privatename.csv", tmp_path / "résumé folder"
-    frame.to_csv(source, index=False)
-    revised = RaschReport(source, seed=5, priors={"trait_sd": 2}, **OPTIONS).revise(recode={"q1": {4: 3}})
+    source, out = tmp_path / "privatename.xlsx", tmp_path / "résumé folder"
+    with pd.ExcelWriter(source) as book:
+        frame[:100].to_excel(book, sheet_name="pilot", index=False)
+        frame.to_excel(book, sheet_name="main", index=False)
+    first = RaschReport(source, sheet="main", seed=5, priors={"trait_sd": 2}, **OPTIONS | {"reverse": None})
+    revised = first.revise(reverse=["q2"], recode={"q1": {4: 3}})
+    assert_frame_equal(revised.score(source, sheet=2), revised.persons)
     revised.add_text("data", "Recruited in *primary care*.")
     revised.render(*(out / f"report.{suffix}" for suffix in ("html", "pdf", "docx")))
     folder = revised.export(out / "supplement")
@@ -258,7 +295,12 @@ def test_default_outputs_are_private_and_the_script_repeats_the_analysis(frame, 
             assert secret.encode() not in all_bytes(path), (path.name, secret)
             assert secret not in printed
     assert not (folder / "tables" / "persons.csv").exists()
-    assert len(pd.read_csv(revised.export(tmp_path / "more", persons=True) / "tables" / "persons.csv")) == 300
+    persons = revised.export(folder, persons=True) / "tables" / "persons.csv"
+    joined = frame.merge(pd.read_csv(persons), on="patient")
+    np.testing.assert_allclose(joined["pcm_eap"], revised.persons["pcm_eap"])
+    revised.export(folder, omit="parts")
+    assert not any(b"ZX00017" in all_bytes(path) for path in folder.rglob("*") if path.is_file())
+    assert "sec-parts" not in (folder / "report.qmd").read_text("utf-8")
 
     monkeypatch.setattr(sys, "argv", ["reproduce.py", str(source), str(tmp_path / "again.html")])
     again = runpy.run_path(str(folder / "reproduce.py"))["report"]

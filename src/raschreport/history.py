@@ -1,5 +1,6 @@
 """How a report came about: the call that made it, and the rounds of revision since."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -50,9 +51,10 @@ class History:
         table = pd.DataFrame([*self.outcomes(), _outcome(analysis)])
         return pd.concat([pd.DataFrame({"round": table.index, "change": self.changes}), table], axis=1)
 
-    def script(self, settings: Settings, texts: dict[str, str]) -> str:
+    def script(self, settings: Settings, texts: dict[str, str], omit: Sequence[str] = ()) -> str:
         arguments = self.arguments | {name: literal(value) for name, value in settings.arguments().items()}
         versions = ", ".join(f"{name} {number}" for name, number in self.software.items())
+        omitted = f", omit={literal(list(omit))}" if omit else ""
         lines = [
             '"""Repeats the analysis: python reproduce.py DATA_FILE [OUTPUT ...]',
             "",
@@ -70,7 +72,7 @@ class History:
             ")",
             *(f"report = {revision}" for revision in self.revisions),
             *(f"report.add_text({literal(key)}, {literal(text)})" for key, text in texts.items()),
-            'report.render(*(sys.argv[2:] or ["reproduced.html"]))',
+            f'report.render(*(sys.argv[2:] or ["reproduced.html"]){omitted})',
         ]
         return "\n".join(lines) + "\n"
 

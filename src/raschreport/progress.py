@@ -1,5 +1,6 @@
-"""Progress bars for the terminal and for Jupyter, which leave nothing behind."""
+"""What long work shows: a bar in a terminal or in Jupyter, a line in a log, and little when interrupted."""
 
+import math
 import sys
 import time
 from collections import defaultdict
@@ -11,6 +12,28 @@ from tqdm import tqdm
 
 type Update = Callable[[float], None]
 
+_SECONDS_BETWEEN_UPDATES = 0.25
+
+
+@contextmanager
+def brief_interrupt() -> Iterator[None]:
+    """Raise Ctrl-C afresh, without the hundreds of lines of the libraries that it passed through."""
+    try:
+        yield
+    except (KeyboardInterrupt, Exception) as error:
+        # Compiled code reports an interrupt as the cause of a SystemError.
+        cause: BaseException | None = error
+        while cause is not None and not isinstance(cause, KeyboardInterrupt):
+            cause = cause.__cause__
+        if cause is None:
+            raise
+        interrupt = KeyboardInterrupt()
+        # IPython prints this in place of a traceback.
+        interrupt._render_traceback_ = lambda: [  # type: ignore[attr-defined]
+            "KeyboardInterrupt: stopped. Finished fits are kept, so run it again to go on."
+        ]
+        raise interrupt from None
+
 
 class Progress:
     """Shows one stage at a time, and keeps the seconds that each took apart from the stages inside it."""
@@ -20,16 +43,20 @@ class Progress:
         self.seconds: dict[str, float] = defaultdict(float)
         self._open: list[str] = []
         self._bar: Any = None
+        self._log = _Log()
+        self._last_name, self._last_time = "", -math.inf
 
     @contextmanager
     def stage(self, name: str) -> Iterator[Update]:
         if self.shown and not self._open:
-            self._bar = _NotebookBar() if _in_notebook() else _TerminalBar()
+            self._bar = _NotebookBar() if _in_notebook() else _TerminalBar() if _on_terminal() else self._log
+            self._last_name = ""
         self._open.append(name)
-        self._update(0)
         start = time.perf_counter()
         try:
-            yield self._update
+            with brief_interrupt():
+                self._update(0)
+                yield self._update
         finally:
             took = time.perf_counter() - start
             self.seconds[self._open.pop()] += took
@@ -42,13 +69,38 @@ class Progress:
 
     def _update(self, share: float) -> None:
         bar, names = self._bar, self._open[-1:]  # the sampler's thread may call after the stage has ended
-        if bar and names:
+        now = time.monotonic()
+        if (
+            bar
+            and names
+            and (names[0] != self._last_name or now > self._last_time + _SECONDS_BETWEEN_UPDATES)
+        ):
+            self._last_name, self._last_time = names[0], now
             bar.show(names[0], share)
 
 
 def _in_notebook() -> bool:
     ipython = sys.modules.get("IPython")
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+class _Log:
+    """A file cannot be redrawn, so each stage gets one line, when it first starts."""
+
+    def __init__(self) -> None:
+        self.said: set[str] = set()
+
+    def show(self, name: str, share: float) -> None:
+        if name not in self.said:
+            self.said.add(name)
+            print(name, file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        pass
 
 
 class _TerminalBar:

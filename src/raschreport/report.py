@@ -12,13 +12,15 @@ import pandas as pd
 from raschreport import render, responses, sections
 from raschreport.analysis import Analysis
 from raschreport.document.blocks import Block, Document, Figure, Section, Table, figures_in, walk, with_text
-from raschreport.document.notebook import View
+from raschreport.document.omission import without
+from raschreport.document.outline import Outline, reference_to
 from raschreport.errors import DataError
 from raschreport.history import History
 from raschreport.lazy import Lazy
 from raschreport.models.fit import Fit
 from raschreport.models.scores import Patterns
-from raschreport.progress import Progress
+from raschreport.progress import Progress, brief_interrupt
+from raschreport.render.notebook import Files, View
 from raschreport.responses.phrases import counted, listed
 from raschreport.settings import Settings
 from raschreport.statistics import persons
@@ -30,9 +32,33 @@ if TYPE_CHECKING:
 
 type Location = str | PathLike[str]
 type Data = pd.DataFrame | Location
+type Keys = str | Sequence[str] | None
 
-_CODING = ("items", "id", "groups", "missing", "lowest", "reverse", "categories", "labels")
+_CODING = (
+    "items",
+    "id",
+    "groups",
+    "missing",
+    "lowest",
+    "reverse",
+    "categories",
+    "labels",
+    "sheet",
+    "encoding",
+)
 _MAIN_FIGURES = ("pcm_targeting", "infit")
+
+
+def _listed(keys: Keys) -> list[str]:
+    return [] if keys is None else [keys] if isinstance(keys, str) else list(keys)
+
+
+def _joinable(table: pd.DataFrame, ids: pd.Series | None) -> pd.DataFrame:
+    """A table of persons with its index, and then the identifier, as the first columns."""
+    flat = table.reset_index(allow_duplicates=True)
+    if ids is not None and ids.name not in table.index.names:
+        flat.insert(table.index.nlevels, ids.name, ids.array, allow_duplicates=True)
+    return flat
 
 
 class RaschReport:
@@ -51,7 +77,9 @@ class RaschReport:
     missing, lowest, reverse
         Codes that mean no answer; the scale's lowest code; items to reverse.
     categories, labels
-        The response labels in order; item name to wording.
+        The response labels in order, with a list for several spellings of one; item name to wording.
+    sheet, encoding
+        A workbook's sheet, by name or by number from 1; a text file's encoding.
     title, authors, style, template
         The document's front matter, its style, and your own Quarto template.
     draws, chains, seed
@@ -78,6 +106,8 @@ class RaschReport:
         reverse: Hashable | Sequence[Hashable] = None,
         categories: Any = None,
         labels: Mapping[Any, str] | None = None,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
         title: str | None = None,
         authors: str | Sequence[str] | None = None,
         style: Literal["journal", "apa"] = "journal",
@@ -90,9 +120,8 @@ class RaschReport:
         rating_scale: bool = False,
         progress: bool = True,
     ) -> None:
-        coding: dict[str, Any] = dict(
-            zip(_CODING, (items, id, groups, missing, lowest, reverse, categories, labels), strict=True)
-        )
+        given = locals()
+        coding: dict[str, Any] = {name: given[name] for name in _CODING}
         front = {"title": title, "authors": authors, "style": style}
         sampling = {"draws": draws, "chains": chains, "seed": seed, "priors": priors}
         settings = Settings.checked(**front, **sampling, residuals=residuals, rating_scale=rating_scale)
@@ -159,6 +188,7 @@ class RaschReport:
         return Lazy([*analysis.tables, "revisions"], table, keep=False)
 
     @property
+    @brief_interrupt()
     def persons(self) -> pd.DataFrame:
         """Locations and person fit, one row per input row."""
         analysis = self._analysis
@@ -177,32 +207,53 @@ class RaschReport:
         return Lazy(found, lambda key: View(self._document(), found[key], images=self._images), keep=False)
 
     def show(self, key: str, *, caption: bool = True) -> View:
-        """The table and the figure of this name, as the document prints them."""
-        floats = [block for block in walk(self._blocks()) if isinstance(block, Table | Figure)]
+        """The table and the figure of this name, or what the document calls "Table 6" or "Figure S2"."""
+        document, blocks = self._document(), list(walk(self._blocks()))
+        floats = [block for block in blocks if isinstance(block, Table | Figure)]
         named = Lazy(dict.fromkeys(b.key for b in floats), lambda name: [b for b in floats if b.key == name])
-        return View(self._document(), named[key], images=self._images, captions=caption)
+        ref = Outline(document).labelled(key)
+        labelled = [b for b in blocks if isinstance(b, Table | Figure | Section) and reference_to(b) == ref]
+        return View(document, labelled or named[key], images=self._images, captions=caption)
 
-    def add_text(self, section: str, markdown: str) -> None:
-        """Add your own Markdown to the end of a section."""
-        texts = self._texts | {section: f"{self._texts.get(section, '')}\n\n{markdown}".strip()}
-        with_text(self._document(), texts)  # refuses an unknown section
-        self._texts = texts
+    def add_text(self, section: str, markdown: str, *, replace: bool = False) -> None:
+        """Add your own Markdown to the end of a section, unless it is there already.
 
-    def revise(self, *, drop: Any = None, recode: Any = None, combine: Any = None, split: Any = None) -> Self:
-        """A new report with items dropped, categories merged, items summed, or items split by group.
+        With `replace`, it takes the place of all that you added to that section.
+        """
+        with_text(self._document(), {section: markdown})  # refuses an unknown section
+        earlier, new = "" if replace else self._texts.get(section, ""), markdown.strip()
+        there = f"\n\n{new}\n\n" in f"\n\n{earlier}\n\n"
+        texts = self._texts | {section: earlier if there else f"{earlier}\n\n{new}".strip()}
+        self._texts = {key: text for key, text in texts.items() if text}
+
+    def revise(
+        self,
+        *,
+        drop: Any = None,
+        reverse: Any = None,
+        recode: Any = None,
+        combine: Any = None,
+        split: Any = None,
+    ) -> Self:
+        """A new report with items dropped, reversed, summed or split by group, or with categories merged.
 
         For example `drop=["q3"]`, `recode={3: 2}`, `combine=[["q2", "q6"]]`, `split={"q4": "gender"}`.
         """
-        old, changes = self._analysis, {"drop": drop, "recode": recode, "combine": combine, "split": split}
+        old = self._analysis
+        changes = {"drop": drop, "reverse": reverse, "recode": recode, "combine": combine, "split": split}
         revised, change = responses.revise(old.responses, **changes)
         analysis = Analysis(revised, old.settings, Progress(old.progress.shown))
         return self.__new__(type(self))._begin(
             analysis, self._history.after(old, changes, change), self._template
         )
 
-    def score(self, data: Data) -> pd.DataFrame:
+    @brief_interrupt()
+    def score(
+        self, data: Data, *, sheet: str | int | None = None, encoding: str | None = None
+    ) -> pd.DataFrame:
         """The columns of `persons` for new people, coded and revised as the report's own data were."""
-        new, known = responses.encode(self._analysis.responses, data), self._analysis.scores["pcm"]
+        new = responses.encode(self._analysis.responses, data, sheet=sheet, encoding=encoding)
+        known = self._analysis.scores["pcm"]
         nearest = np.clip(new.values, known.offset, (known.offset + known.top).astype(np.int8))
         beyond = (new.values >= 0) & (new.values != nearest)
         if beyond.any():
@@ -227,26 +278,35 @@ class RaschReport:
         found = self._analysis.scales[scale]
         return PartialCredit(found.scores.by_item(found.estimates.copy()), items=list(found.items))
 
-    def render(self, *paths: Location) -> list[Path]:
-        """Write the document to each path, as .html, .pdf or .docx. Returns the paths."""
-        checked = render.check_outputs(paths, template=self._template)
-        document = self._document(render.file_types(checked))
-        with self._analysis.progress.stage("Drawing and typesetting"):
-            return render.render(document, checked, template=self._template, images=self._images)
+    @brief_interrupt()
+    def render(self, *paths: Location, omit: Keys = None) -> list[Path]:
+        """Write the document to each path, as .html, .pdf or .docx. Returns the paths.
 
-    def export(self, folder: Location, *, persons: bool = False) -> Path:
-        """Write an editable Quarto project with every figure and table. `persons` adds a row per person."""
+        `omit` names sections to leave out, by their keys in `sections`.
+        """
+        checked = render.check_outputs(paths, template=self._template)
+        document = without(self._document(render.file_types(checked)), _listed(omit))
+        with self._analysis.progress.stage("Drawing and typesetting"):
+            return Files(render.render(document, checked, template=self._template, images=self._images))
+
+    @brief_interrupt()
+    def export(self, folder: Location, *, persons: bool = False, omit: Keys = None) -> Path:
+        """Write an editable Quarto project with every figure and table.
+
+        `persons` adds a table with a row per person and the column of `id`. `omit` is as in `render`.
+        """
         render.check_folder(folder, template=self._template)
-        document = self._document(render.EXPORT_FILE_TYPES)
+        document = without(self._document(render.EXPORT_FILE_TYPES), _listed(omit))
         tables = {name: table for name, table in self.tables.items() if len(table)}
         if persons:
-            tables["persons"] = self.persons.reset_index(allow_duplicates=True)
-        files = {"reproduce.py": self._history.script(self._analysis.settings, self._texts)}
+            tables["persons"] = _joinable(self.persons, self._analysis.responses.ids)
+        files = {"reproduce.py": self._history.script(self._analysis.settings, self._texts, _listed(omit))}
         with self._analysis.progress.stage("Exporting"):
             return render.export(
                 document, folder, tables=tables, files=files, template=self._template, images=self._images
             )
 
+    @brief_interrupt()
     def save(self, path: Location) -> Path:
         """Write the responses, settings and draws to one netCDF file. It holds person-level data."""
         from raschreport import saving

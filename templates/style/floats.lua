@@ -74,6 +74,10 @@ local function html(parts, above, below)
   end
   local function raw(text) return pandoc.Blocks({ pandoc.RawBlock("html", text) }) end
   local function caption(lines) return raw("<figcaption>") .. paragraphs(lines) .. raw("</figcaption>") end
+  -- A tap shows the figure at full size. A checkbox does that without scripts, which previews do not run.
+  if not parts.is_table then
+    parts.body = raw('<label class="figure-zoom"><input type="checkbox" aria-label="Show at full size">') .. parts.body .. raw("</label>")
+  end
   local inside = #above > 0 and caption(above) .. parts.body .. paragraphs(below) or parts.body .. caption(below)
   return raw(('<figure id="%s" class="report-float">'):format(attribute(parts.id))) .. inside .. raw("</figure>")
 end

@@ -6,7 +6,8 @@ collectgarbage("setpause", 400)
 
 local TEXT_WIDTH = 456 -- points
 local GUTTER = 1.1 -- em
-local LONGEST_WORD = 12 -- em; a longer word may be broken
+local LONGEST_WORD = 12 -- em; a longer word may be broken at its joints
+local LONGEST_PIECE = 31 -- characters between joints; a longer piece may be broken anywhere
 local INDENT = 1.2 -- em; more room before words that follow numbers
 local KEPT_WHOLE = 32 -- lines; in Word, a longer table may run over a page
 
@@ -21,6 +22,23 @@ local function ems(text)
     elseif character:find("^[MWm%%@]") then width = width + 0.88
     elseif character:find("^[A-Zw<>=+]") or code >= 0x2190 then width = width + 0.68
     else width = width + 0.51 end
+  end
+  return width
+end
+
+-- A word in the pieces between its joints, such as "nervous+", "tense+" and "guilty".
+local function pieces(word)
+  local found = pandoc.List()
+  for piece in word:gmatch("[^+_/.-]*[+_/.-]*") do found:insert(piece) end
+  return found
+end
+
+-- The narrowest column, in em, in which no piece of the word is broken.
+local function narrowest(word)
+  local width = math.min(ems(word), LONGEST_WORD)
+  if width < LONGEST_WORD then return width end
+  for _, piece in ipairs(pieces(word)) do
+    if utf8.len(piece) <= LONGEST_PIECE then width = math.max(width, math.min(ems(piece), 20)) end
   end
   return width
 end
@@ -65,7 +83,7 @@ local function measure(rows, numeric)
       local text = text_of(cell)
       local indent = not numeric[c] and numeric[c - 1] and INDENT or 0
       local whole, word = ems(text) + indent, 0
-      for piece in text:gmatch("[^ ]+") do word = math.max(word, math.min(ems(piece), LONGEST_WORD)) end
+      for piece in text:gmatch("[^ ]+") do word = math.max(word, narrowest(piece)) end
       local unbreakable = numeric[c] and r > 1 and whole <= LONGEST_WORD
       least[c] = math.max(least[c] or 0, (unbreakable and whole or word + indent) + GUTTER)
       most[c] = math.max(most[c] or 0, whole + GUTTER)
@@ -142,8 +160,23 @@ local function output(format, escape)
   return out
 end
 
+local function breakable_html(text)
+  return (text:gsub("[^ ]+", function(word)
+    if utf8.len(word) < 22 then return xml(word) end
+    return table.concat(pieces(word):map(function(piece)
+      if utf8.len(piece) <= LONGEST_PIECE then return xml(piece) end
+      return (piece:gsub(utf8.charpattern, function(character) return xml(character) .. "<wbr>" end))
+    end), "<wbr>")
+  end))
+end
+
+-- The column that names the rows, which stays in view while the table scrolls.
+local function naming_column(header)
+  return #header > 2 and text_of(header[2]) == "Item" and 2 or 1
+end
+
 local function html(rows, numeric)
-  local out, starts = output("html", xml), group_starts(rows)
+  local out, starts, stub = output("html", breakable_html), group_starts(rows), naming_column(rows[1])
   out.raw('<div class="table-scroll" tabindex="0"><table class="report-table"><thead>')
   for r, row in ipairs(rows) do
     local tag = r == 1 and "th" or "td"
@@ -151,7 +184,7 @@ local function html(rows, numeric)
     for c, cell in ipairs(row) do
       local length = r > 1 and not numeric[c] and #pandoc.utils.stringify(cell)
       local class = numeric[c] and "number" or length and (length > 32 and "long" or length <= 14 and "short")
-      out.raw("<" .. tag .. (class and (' class="%s">'):format(class) or ">"))
+      out.raw("<" .. tag .. (class and (' class="%s"'):format(class) or "") .. (c == stub and " data-stub>" or ">"))
       out.cell(cell)
       out.raw("</" .. tag .. ">")
     end

@@ -23,8 +23,12 @@
   let (header, ..rows) = cells.pos().chunks(columns.len())
   set text(size, number-width: "tabular")
   set par(leading: 0.45em)
-  // A word too long for any column may break between characters.
-  show regex("[^\\s]{22,}"): word => word.text.clusters().map(box).join()
+  // A long name breaks at its joints, and between letters only if no column could hold a piece. See `pieces`
+  // in tables.lua, which makes the room.
+  show regex("[^\\s]{22,}"): word => word.text.matches(regex("[^+_/.-]+[+_/.-]*|[+_/.-]+")).map(piece => {
+    let letters = piece.text.clusters()
+    (if letters.len() < 32 { (piece.text,) } else { letters }).map(box).join()
+  }).join()
   // An empty first column ties rows together, so that a page never holds only a few, or only the note.
   let tie(count) = table.cell(rowspan: count, breakable: false, inset: 0pt)[]
   let few = calc.clamp(calc.quo(rows.len(), 4), 2, 6)

@@ -11,8 +11,8 @@ from raschreport.document import escape
 from raschreport.document.blocks import Document, Paragraph, Ref, Section, Table, md, with_text
 from raschreport.document.inline import aligned_rows
 from raschreport.document.markdown import QuartoMarkdown
-from raschreport.document.notebook import View
 from raschreport.document.outline import Outline
+from raschreport.render.notebook import View
 from raschreport.render.quarto import find_quarto
 
 awkward = st.text("\\`*_{}[]<>#|$@~^&\"'!-+=:()%./;,? \n\t1aiAé", min_size=1, max_size=12).filter(str.strip)

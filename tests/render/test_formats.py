@@ -9,10 +9,12 @@ import docx
 import pytest
 from outputs import all_bytes, browse, pdf_pages, squeezed, text_of
 from pypdf import PdfReader
-from sample_documents import CODE, HOSTILE, curves, small
+from sample_documents import CODE, HOSTILE, WORDING, curves, small
 
 from raschreport.document import citations
 from raschreport.document.blocks import Document, Figure, Md, Paragraph, Section, Table, with_text
+from raschreport.document.outline import Outline
+from raschreport.document.plain import plain_text
 from raschreport.errors import RenderError
 from raschreport.render import Images, atomic, check_outputs, file_types, render
 from raschreport.resources import bundled
@@ -86,6 +88,30 @@ def test_html_works_offline_and_on_a_phone(rendered):
         assert page.title().replace("\u2060", "").startswith("Title {{< env HOME >}}")
 
 
+def test_on_a_phone_the_item_stays_in_view_and_a_figure_opens(rendered):
+    with browse(rendered["journal", ".html"], width=375) as (page, _):
+        scroller, image = page.locator("#stbl-long .table-scroll"), page.locator("#fig-curves img")
+        assert scroller.evaluate("box => (box.scrollLeft = 999, box.scrollLeft)") > 50
+        assert scroller.locator("td").first.bounding_box()["x"] == pytest.approx(
+            scroller.bounding_box()["x"], abs=1
+        )
+        assert image.bounding_box()["width"] < 375
+        image.click()
+        assert image.bounding_box()["width"] >= 605
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_a_long_name_breaks_at_its_joints_and_not_inside_a_word(tmp_path):
+    words = ["nervous", "distressed", "frustrated", "guilty", "Konzentrationsschwierigkeiten", "ashamed"]
+    rows = [["+".join(words[n:] + words[:n]), WORDING, *["[−0.31, 0.42]"] * 3] for n in range(len(words))]
+    names = Table("names", "Names", ["Item", *"abcd"], rows, "llrrr")
+    pdf, html = render(replace(TINY, supplement=[names]), [tmp_path / "r.pdf", tmp_path / "r.html"])
+    with browse(html, width=375) as (page, _):
+        assert page.locator("td").first.bounding_box()["width"] < 250
+    for text in (text_of(pdf), html.read_text("utf-8")):
+        assert [text.count(word) for word in words] == [len(rows)] * len(words)
+
+
 def test_pdf_repeats_headers_numbers_pages_and_overprints_nothing(rendered):
     path = rendered["journal", ".pdf"]
     pages = pdf_pages(path)
@@ -121,6 +147,11 @@ def test_notebook_citations_match_quarto_for_every_work(tmp_path):
     text = squeezed(text_of(*render(document, [tmp_path / "cited.html"])))
     for line in lines:
         assert squeezed(citations.spell_out(line)) in text
+    listed = citations.references(map(Md, lines))
+    assert len(listed) == len(keys)
+    entries = [squeezed(plain_text(entry, Outline(TINY))) for entry in listed]
+    assert [entry for entry in entries if entry not in text] == []
+    assert text.endswith("".join(entries))
 
 
 def test_a_table_too_wide_for_the_page_is_set_in_parts(tmp_path):
@@ -150,14 +181,15 @@ def test_own_text_and_template(tmp_path, monkeypatch):
     )
     Path("house/t.qmd").write_text(
         "---\nsubtitle: Appendix B\nbibliography: own.bib\nformat:\n  html:\n    css: look.css\n"
-        "  pdf:\n    papersize: us-letter\n---\n\nBefore.\n\n{{< report >}}\n\nAfter.\n"
+        "  pdf:\n    papersize: us-letter\n---\n\nBefore @fig-extra, @sfig-curves.\n"
+        "\n{{< report >}}\n\nAfter.\n"
     )
     own = "As @tbl-long and @fig-mine show [@who], $x_{}$ *holds*.\n\n![Mine](<my plot.png>){#fig-mine}"
     document = with_text(small(), {"summary": own})
     for path in render(document, [f"r{suffix}" for suffix in SUFFIXES], template="house/t.qmd"):
         text = squeezed(text_of(path))
         assert squeezed("As Table S1 and Figure 1 show (World Health Organization, 2001)") in text
-        assert re.search("AppendixB.*Before.*Figure1.Mine.*Masters,G.*After", text)
+        assert re.search("AppendixB.*BeforeFigureS1,Figure2.*Figure1.Mine.*Masters,G.*After", text)
     page = Path("r.html").read_text("utf-8")
     assert "rebeccapurple" in page and "report-float" in page and "data:image/png" in page
     assert PdfReader("r.pdf").pages[0].mediabox.width == 612

@@ -61,6 +61,13 @@ class Alert:
 
 
 @dataclass(frozen=True)
+class Hint:
+    """Text for whoever runs the analysis, such as a call to paste. Views show it, and no document does."""
+
+    text: Text
+
+
+@dataclass(frozen=True)
 class Equation:
     key: str
     latex: str
@@ -97,7 +104,7 @@ class Section:
     blocks: Sequence["Block"]
 
 
-type Block = Paragraph | Bullets | Alert | Equation | Table | Figure | Section
+type Block = Paragraph | Bullets | Alert | Hint | Equation | Table | Figure | Section
 
 
 @dataclass(frozen=True)
@@ -121,6 +128,21 @@ def walk(blocks: Iterable[Block]) -> Iterator[Block]:
 
 def figures_in(blocks: Iterable[Block]) -> list[Figure]:
     return [block for block in walk(blocks) if isinstance(block, Figure)]
+
+
+def texts_in(blocks: Iterable[Block]) -> Iterator[Text]:
+    """All running text, captions and cells."""
+    for block in walk(blocks):
+        match block:
+            case Paragraph() | Alert() | Hint():
+                yield block.text
+            case Bullets():
+                yield from block.items
+            case Figure():
+                yield from (block.title, block.note)
+            case Table():
+                yield from (block.title, block.note, *block.header)
+                yield from (cell for row in block.rows for cell in row)
 
 
 def with_text(document: Document, texts: Mapping[str, str]) -> Document:

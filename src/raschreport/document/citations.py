@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
-from raschreport.document.inline import outside_code
+from raschreport.document.blocks import Md, Text, md
+from raschreport.document.inline import fill, outside_code
 from raschreport.resources import bundled
 
 _KEY = r"(?<![\w\\])@(\w+)"
@@ -23,8 +25,12 @@ def bibliography(markdown: str) -> str:
     return "".join(f"{entry}\n\n" for key, entry in _entries().items() if key in cited)
 
 
+def _fields(key: str) -> dict[str, str]:
+    return dict(re.findall(r"^\s*(\w+) = \{(.*)\},?$", _entries()[key], re.M))
+
+
 def _authors_and_year(key: str, conjunction: str) -> tuple[str, str]:
-    fields = dict(re.findall(r"^\s*(\w+) = \{(.*)\},?$", _entries()[key], re.M))
+    fields = _fields(key)
     names = [name.split(",")[0].strip("{}") for name in fields["author"].split(" and ")]
     authors = f"{names[0]} et al." if len(names) > 2 else f" {conjunction} ".join(names)
     return authors, fields.get("year", "n.d.")
@@ -53,3 +59,40 @@ def _narrative(found: re.Match[str]) -> str:
 def spell_out(markdown: str) -> str:
     """Replace citations of bundled works by their APA author-year form."""
     return outside_code(markdown, lambda prose: re.sub(_KEY, _narrative, _GROUP.sub(_parenthetical, prose)))
+
+
+def _plain(field: str) -> str:
+    return re.sub(r"\\url|[{}\\]", "", field).replace("---", "—").replace("--", "–").replace("'", "’")
+
+
+def _reference(key: str) -> Md:
+    """An entry of the reference list, in APA style."""
+    fields = {name: _plain(value) for name, value in _fields(key).items()}
+    *others, last = fields["author"].split(" and ")
+    authors = ", ".join([*others, f"& {last}"]) if others else last
+    opening = f"{authors.removesuffix('.')}. ({fields.get('year', 'n.d.')})."
+    title, stop = fields["title"], "" if fields["title"].endswith(("?", "!")) else "."
+    link = f" https://doi.org/{fields['doi']}" if "doi" in fields else ""
+    if "journal" in fields:
+        source = ", ".join(fields[name] for name in ("journal", "volume") if name in fields)
+        issue = f"({fields['number']})" if "number" in fields else ""
+        pages = f", {fields['pages']}" if "pages" in fields else ""
+        return md("{} *{}*{}", f"{opening} {title}{stop}", source, f"{issue}{pages}.{link}")
+    series = f" ({fields['type']} {fields['number']})" if {"type", "number"} <= fields.keys() else ""
+    publisher = "".join(f" {fields[name]}." for name in ("publisher", "institution") if name in fields)
+    ending = re.sub(r"(https?://\S+)\.$", r"\1", publisher) + link
+    return md("{} *{}*{}", opening, title, f"{series}{stop}{ending}")
+
+
+def references(texts: Iterable[Text]) -> list[Md]:
+    """The bundled works that `texts` cite, in alphabetical order."""
+    cited: set[str] = set()
+
+    def note(prose: str) -> str:
+        cited.update(re.findall(_KEY, prose))
+        return prose
+
+    for text in texts:
+        outside_code(fill(text, lambda _: " "), note)
+    entries = map(_reference, cited & _entries().keys())
+    return sorted(entries, key=lambda entry: unicodedata.normalize("NFD", fill(entry, str)).casefold())

@@ -1,4 +1,8 @@
-"""Write blocks as an HTML fragment, without Quarto."""
+"""Write blocks as an HTML fragment, without Quarto.
+
+JupyterLab takes style sheets and MathML out of a notebook that someone else ran, and GitHub all styling. So
+the elements alone must carry the meaning, and styles only add to the look.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -6,7 +10,7 @@ from functools import cache
 from html import escape as _escape
 from typing import Any
 
-from raschreport.document import citations, escape
+from raschreport.document import citations, escape, maths
 from raschreport.document.blocks import (
     Alert,
     Block,
@@ -14,18 +18,19 @@ from raschreport.document.blocks import (
     Code,
     Equation,
     Figure,
+    Hint,
     Md,
     Paragraph,
     Ref,
     Section,
     Table,
     Text,
+    md,
 )
 from raschreport.document.inline import Held, aligned_rows, fill, outside_code, replace_typed_references
 from raschreport.document.outline import Outline, reference_to
 
-# Pandoc's rule for what is maths, so that "$5 or $6" is not.
-_MATHS = re.compile(r"\$\$(.+?)\$\$|(?<!\\)\$(?=\S)((?:\\.|[^$\\])+?)(?<=\S)\$(?!\d)", re.S)
+_ALERT = "border-left: 4px solid #c96a0a; background-color: rgba(230, 159, 0, 0.13)"
 
 
 def literal(text: str) -> str:
@@ -38,18 +43,6 @@ def _parser() -> Any:
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark", {"typographer": True}).enable(["table", "smartquotes"])
-
-
-def _mathml(latex: str, display: str) -> str:
-    from latex2mathml.converter import convert
-
-    latex = latex.replace(r"\begin{aligned}", r"\begin{array}{rl}").replace(r"\end{aligned}", r"\end{array}")
-    # The converter passes the content of \text through as it is.
-    return re.sub(
-        r"(?<=<mtext>).*?(?=</mtext>)",
-        lambda text: text[0].replace("<", "&lt;").replace(">", "&gt;"),
-        convert(latex, display=display),
-    )
 
 
 class Html:
@@ -69,9 +62,7 @@ class Html:
         hold = held.token
 
         def prose(markdown: str) -> str:
-            markdown = _MATHS.sub(
-                lambda m: hold(_mathml(m[1] or m[2], "block" if m[1] else "inline")), markdown
-            )
+            markdown = maths.MATHS.sub(lambda m: hold(maths.linear(m[1] or m[2], markup=True)), markdown)
             markdown = re.sub(r"(?<![\\~])~([^\s~]+)~", r"<sub>\1</sub>", markdown)
             markdown = re.sub(r"(?<![\\[])\^([^\s^]+)\^", r"<sup>\1</sup>", markdown)
             return re.sub(r"(?<=[^-|:\n])---?(?=[^-|:\n])", lambda m: "–—"[len(m[0]) - 2], markdown)
@@ -94,15 +85,17 @@ class Html:
 
     def _block(self, block: Block, level: int) -> str:
         match block:
-            case Paragraph():
+            case Paragraph() | Hint():
                 return self.text(block.text, paragraphs=True)
             case Bullets():
                 return "<ul>" + "".join(f"<li>{self.text(item)}</li>" for item in block.items) + "</ul>"
             case Alert():
-                return f'<div class="report-alert" role="note">{self.text(block.text, paragraphs=True)}</div>'
+                inside = self.text(md("\N{WARNING SIGN} {}", block.text), paragraphs=True)
+                return f'<blockquote class="report-alert" style="{_ALERT}">{inside}</blockquote>'
             case Equation():
                 number = self.outline.number(reference_to(block))
-                return f'<div class="equation">{_mathml(block.latex, "block")}<span>({number})</span></div>'
+                formula = maths.linear(block.latex, markup=True)
+                return f'<p class="equation" align="center">{formula}&emsp;&emsp;({number})</p>'
             case Table():
                 return self._captioned(block, self._table(block))
             case Figure():
@@ -118,7 +111,8 @@ class Html:
         def cell(tag: str, text: Text, side: str) -> str:
             long = isinstance(text, str) and len(text) > 32
             kind = ' class="number"' if side == "r" else ' class="long"' if long else ""
-            return f"<{tag}{kind}>{self.text(text)}</{tag}>"
+            align = "right" if side == "r" else "left"
+            return f'<{tag}{kind} align="{align}" style="text-align: {align}">{self.text(text)}</{tag}>'
 
         def row(tag: str, cells: Iterable[Text]) -> str:
             return (
@@ -144,10 +138,10 @@ class Html:
         elif self.apa:
             number = f'<div class="float-number"><strong>{label}</strong></div>'
             title = f'<div class="float-title"><em>{title}</em></div>'
-            inside = f"<figcaption>{number}{title}</figcaption>{body}{below}"
+            inside = f"{number}{title}{body}{below}"
         elif isinstance(block, Table):
-            inside = f'<figcaption class="table-caption">{caption}</figcaption>{body}{below}'
+            inside = f'<p class="table-caption">{caption}</p>{body}{below}'
         else:
             stop = "." if note and not title.endswith((".", "?", "!")) else ""
-            inside = f'{body}<figcaption class="image-caption">{caption}{stop} {note}</figcaption>'
-        return f'<figure class="report-float">{inside}</figure>'
+            inside = f'{body}<p class="image-caption">{caption}{stop} {note}</p>'
+        return f'<div class="report-float">{inside}</div>'

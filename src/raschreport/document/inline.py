@@ -14,7 +14,7 @@ PREFIXES: dict[Literal["table", "figure", "equation", "section"], str] = {
     "section": "sec",
 }
 CODE_SPAN = r"(?<![\\`])(?P<fence>`+)(?!`).+?(?<!`)(?P=fence)(?!`)"
-_TYPED_REFERENCE = re.compile(r"(\[)?(?<![\w\\])@(tbl|fig|eq|sec)-(\w+(?:-\w+)*)(?(1)\])")
+_TYPED_REFERENCE = re.compile(r"(\[)?(?<![\w\\])@(?i:s?(tbl|fig|eq|sec))-(\w+(?:-\w+)*)(?(1)\])")
 _NUMBER = re.compile(r"(?:[<>≤≥] ?)?[−+-]?(?=\.?\d)[\d,]*(\.\d+)?%?(\*?)")
 
 
@@ -47,11 +47,17 @@ def fill(text: Text, write: Callable[[str | Code | Ref], str], *, in_maths: bool
 
 
 def replace_typed_references(markdown: str, write: Callable[[Ref], str | None]) -> str:
-    """Rewrite each `@tbl-key` and the like for which `write` has something to say."""
+    """Rewrite each `@tbl-key` and the like for which `write` has something to say.
+
+    `@stbl-key`, as an exported supplement has it, means the same, so it holds wherever the table moves.
+    """
     kinds = {prefix: kind for kind, prefix in PREFIXES.items()}
 
     def rewritten(found: re.Match[str]) -> str:
-        return write(Ref(kinds[found[2]], found[3])) or found[0]
+        written = write(Ref(kinds[found[2].lower()], found[3]))
+        if written and found[1] and written.startswith("@"):
+            return f"[{written}]"
+        return written or found[0]
 
     return outside_code(markdown, lambda prose: _TYPED_REFERENCE.sub(rewritten, prose))
 

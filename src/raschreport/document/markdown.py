@@ -10,13 +10,14 @@ from raschreport.document.blocks import (
     Code,
     Equation,
     Figure,
+    Hint,
     Paragraph,
     Ref,
     Section,
     Table,
     Text,
 )
-from raschreport.document.inline import PREFIXES, aligned_rows, fill, replace_typed_references
+from raschreport.document.inline import PREFIXES, Held, aligned_rows, fill, replace_typed_references
 from raschreport.document.outline import Numbered, Outline, reference_to
 
 
@@ -27,10 +28,13 @@ class QuartoMarkdown:
         self.outline = outline
 
     def blocks(self, blocks: Iterable[Block], level: int = 1) -> str:
-        return "\n\n".join(self._block(block, level) for block in blocks)
+        return "\n\n".join(filter(None, (self._block(block, level) for block in blocks)))
 
     def text(self, text: Text) -> str:
-        return replace_typed_references(fill(text, self._part), self.typed_reference).strip(" \n")
+        """Typed references are settled first, since a `Ref` is written in the same way."""
+        held = Held()
+        markdown = fill(text, lambda part: held.token(self._part(part)))
+        return held.restore(replace_typed_references(markdown, self.typed_reference)).strip(" \n")
 
     def _block(self, block: Block, level: int) -> str:
         match block:
@@ -40,6 +44,8 @@ class QuartoMarkdown:
                 return "\n".join(f"- {self.text(item)}" for item in block.items)
             case Alert():
                 return self.alert(block)
+            case Hint():
+                return ""
             case Equation():
                 return self.equation(block)
             case Table():
@@ -60,9 +66,10 @@ class QuartoMarkdown:
 
     def typed_reference(self, ref: Ref) -> str | None:
         """Users type `@tbl-key` without knowing whether the table went to the supplement."""
-        if ref not in self.outline or not self.outline.in_supplement(ref):
+        if ref not in self.outline:
             return None
-        return self.reference(ref) if ref.kind == "section" else f"@{self._identifier(ref)}"
+        linked = ref.kind == "section" and self.outline.in_supplement(ref)
+        return self.reference(ref) if linked else f"@{self._identifier(ref)}"
 
     def _identifier(self, ref: Ref) -> str:
         series = "s" if self.outline.in_supplement(ref) else ""

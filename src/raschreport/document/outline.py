@@ -1,5 +1,6 @@
 """Where each block of a document is printed, and the number it gets there."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -66,6 +67,14 @@ class Outline:
 
     def known_label(self, ref: Ref) -> str | None:
         return self.label(ref) if ref in self else None
+
+    def labelled(self, label: str) -> Ref | None:
+        """What a reader means by "Table 6", "figure s2" or "Fig. 3"."""
+        found = re.fullmatch(r"\s*([a-z]{2,})\.?\s+(s?[\d.]*\d)\.?\s*", label.lower())
+        for ref, number in self._numbers.items():
+            if found and ref.kind.startswith(found[1]) and number.lower() == found[2]:
+                return ref
+        return None
 
     def in_supplement(self, ref: Ref) -> bool:
         return self.number(ref).startswith("S")

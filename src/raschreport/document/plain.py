@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from raschreport.document import citations, escape
+from raschreport.document import citations, escape, maths
 from raschreport.document.blocks import (
     Alert,
     Block,
@@ -11,13 +11,14 @@ from raschreport.document.blocks import (
     Code,
     Equation,
     Figure,
+    Hint,
     Paragraph,
     Ref,
     Section,
     Table,
     Text,
 )
-from raschreport.document.inline import Held, fill, replace_typed_references
+from raschreport.document.inline import Held, fill, outside_code, replace_typed_references
 from raschreport.document.outline import Outline, reference_to
 
 
@@ -29,9 +30,12 @@ def plain_text(text: Text, outline: Outline) -> str:
             return outline.label(part)
         return held.token(part.source if isinstance(part, Code) else escape.one_line(part))
 
+    def formula(found: re.Match[str]) -> str:
+        return held.token(maths.linear(found[1] or found[2], markup=False))
+
     markdown = citations.spell_out(replace_typed_references(fill(text, write), outline.known_label))
-    markdown = re.sub(r"\\(?:text|mathrm)\{([^{}]*)\}", r"\1", markdown)
-    return held.restore(re.sub(r"(\*+|`|\$)(\S.*?)\1", r"\2", markdown))
+    markdown = outside_code(markdown, lambda prose: maths.MATHS.sub(formula, prose))
+    return held.restore(re.sub(r"(\*+|`)(\S.*?)\1", r"\2", markdown))
 
 
 def _grid(table: Table, outline: Outline) -> str:
@@ -49,12 +53,12 @@ def _grid(table: Table, outline: Outline) -> str:
 
 def _plain_block(block: Block, outline: Outline) -> str:
     match block:
-        case Paragraph() | Alert():
+        case Paragraph() | Alert() | Hint():
             return plain_text(block.text, outline)
         case Bullets():
             return "\n".join(f"- {plain_text(item, outline)}" for item in block.items)
         case Equation():
-            return f"{block.latex}   ({outline.number(reference_to(block))})"
+            return f"{maths.linear(block.latex, markup=False)}   ({outline.number(reference_to(block))})"
         case Table() | Figure():
             caption = f"{outline.label(reference_to(block))}. {plain_text(block.title, outline)}"
             body = _grid(block, outline) if isinstance(block, Table) else f"[{block.alt}]"

@@ -11,6 +11,7 @@ import yaml
 
 from raschreport.document import citations, escape, markdown
 from raschreport.document.blocks import Document
+from raschreport.document.inline import replace_typed_references
 from raschreport.document.outline import Outline
 from raschreport.errors import RenderError
 from raschreport.render.files import PathLike
@@ -89,6 +90,7 @@ def project_files(document: Document, template: PathLike | None) -> dict[str, by
     folder = Path(template or ".").expanduser().parent
     assets, outline = _Assets(), Outline(document)
     options, frame = assets.in_options(options, folder), assets.in_text(frame, folder)
+    frame = replace_typed_references(frame, markdown.QuartoMarkdown(outline).typed_reference)
 
     text = markdown.body(outline, references=True)
     bibliography = citations.bibliography(text + frame)

@@ -1,14 +1,17 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
+import lxml.html
 import nbformat
 import pytest
 from IPython.core.formatters import DisplayFormatter
 from outputs import all_bytes, browse, html_text, squeezed, text_of
 from sample_documents import CODE, HOSTILE, small
 
-from raschreport.document.blocks import with_text
-from raschreport.document.notebook import View
+from raschreport.document.blocks import Alert, Code, Equation, Hint, md, with_text
+from raschreport.render.notebook import Files, View
+from raschreport.render.project import project_files
 from raschreport.render.quarto import find_quarto
 
 DOCUMENT = with_text(small(), {"summary": "Mine: @tbl-long, [@fig-curves], `@yen1984` and @yen1984."})
@@ -50,7 +53,42 @@ def test_the_view_keeps_to_itself_in_a_dark_page(view, tmp_path):
         assert trouble == []
         assert page.evaluate("getComputedStyle(other).borderLeftStyle") == "none"
         assert page.evaluate("getComputedStyle(document.querySelector('td')).color") == "rgb(255, 255, 255)"
-        assert page.locator("math[display=block]").bounding_box()["height"] > 20
+
+
+def test_a_view_reads_rightly_without_styles_or_mathml():
+    ratio = r"\log\frac{P(Y_{pi}=k)}{P(Y_{pi}=k-1)} = \theta_p - \frac{a+b}{2}"
+    blocks = [Equation("ratio", ratio), Alert(md(r"Take care: $\hat{R} > 1$."))]
+    shown = View(replace(DOCUMENT, supplement=blocks), blocks)
+    root = lxml.html.fromstring(shown._repr_html_())
+    assert {node.tag for node in root.iter()} <= {"div", "style", "p", "i", "sub", "blockquote"}
+    assert "log(P(Ypi = k) / P(Ypi = k − 1)) = θp − (a + b) / 2" in root.find("p").text_content()
+    assert [sub.text_content() for sub in root.iter("sub")] == ["pi", "pi", "p"]
+    assert root.find("blockquote").text_content().strip() == "⚠ Take care: R̂ > 1."
+    assert "log(P(Y_pi = k) / P(Y_pi = k − 1)) = θ_p − (a + b) / 2" in repr(shown)
+
+
+def test_a_view_lists_the_works_it_cites(view):
+    for shown in (html_text(view._repr_html_()), repr(view)):
+        assert re.findall(r"(\w+), \w\. .*\(\d{4}\)\.", shown.split("References")[1]) == ["Masters", "Yen"]
+    assert "References" not in repr(View(DOCUMENT, DOCUMENT.supplement))
+
+
+def test_a_hint_is_in_views_and_in_no_document():
+    hint = Hint(md("Paste {}", Code("revise(hinted)")))
+    document = replace(DOCUMENT, supplement=[*DOCUMENT.supplement, hint])
+    shown = View(document, hint)
+    assert "revise(hinted)" in shown._repr_html_() and "revise(hinted)" in repr(shown)
+    assert "hinted" not in shown._repr_markdown_()
+    assert b"hinted" not in project_files(document, None)["report.qmd"]
+
+
+def test_written_files_are_links_from_the_notebooks_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    paths = [tmp_path / "out" / "a <b> #1.pdf", Path("b.html")]
+    links = lxml.html.fromstring(Files(paths)._repr_html_()).findall("a")
+    assert [link.get("href") for link in links] == ["out/a%20%3Cb%3E%20%231.pdf", "b.html"]
+    assert [link.text for link in links] == ["out/a <b> #1.pdf", "b.html"]
+    assert Files(paths) == paths
 
 
 def test_no_text_can_be_taken_for_tex(view):
@@ -83,20 +121,31 @@ def test_in_the_users_own_manuscript(view, tmp_path, to, suffix):
     assert {".html": b"image/png", ".pdf": b"/Image", ".docx": b"IHDR"}[suffix] in all_bytes(path)
 
 
-def test_a_real_kernel_shows_a_section_once_and_prints_nothing(tmp_path):
+def test_a_real_kernel_shows_a_section_once_and_an_interrupt_in_a_line(tmp_path):
     from nbclient import NotebookClient
 
     source = f"""
 import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r})
 from sample_documents import small
-from raschreport.document.notebook import View
+from raschreport.render.notebook import View
 from raschreport.document.blocks import figures_in
 from raschreport.render import Images
 images = Images()
 images.submit(figures_in(small().sections), ["png"])
 View(small(), small().sections, images=images)
 """
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
-    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
+    interrupted = """
+import signal
+from raschreport.progress import Progress
+with Progress(False).stage("Sampling"):
+    signal.raise_signal(signal.SIGINT)
+"""
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, [source, interrupted])))
+    client = NotebookClient(
+        notebook, timeout=120, allow_errors=True, resources={"metadata": {"path": tmp_path}}
+    )
+    client.execute()
+    (error,) = notebook.cells[1].outputs
+    assert error.ename == "KeyboardInterrupt" and len("\n".join(error.traceback).splitlines()) == 1
     (output,) = notebook.cells[0].outputs
     assert output.data["text/html"].count("<img") == 2

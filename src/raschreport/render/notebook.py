@@ -2,10 +2,12 @@
 
 import base64
 import io
+import os
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from pathlib import Path
+from urllib.parse import quote
 
 from raschreport.document import citations, escape
 from raschreport.document.blocks import (
@@ -15,20 +17,22 @@ from raschreport.document.blocks import (
     Document,
     Equation,
     Figure,
+    Paragraph,
     Ref,
     Section,
     Table,
     Text,
     figures_in,
+    md,
+    texts_in,
 )
-from raschreport.document.html import Html
+from raschreport.document.html import Html, literal
 from raschreport.document.markdown import QuartoMarkdown
 from raschreport.document.outline import Outline, reference_to
 from raschreport.document.plain import plain_blocks, plain_text
+from raschreport.progress import brief_interrupt
+from raschreport.render.images import Images
 from raschreport.resources import bundled
-
-if TYPE_CHECKING:
-    from raschreport.render import Images
 
 # The one type that every notebook front end and every manuscript format can show.
 VIEW_FILE_TYPES = ("png",)
@@ -40,8 +44,7 @@ def _style_sheet() -> str:
     source = (bundled("templates") / "style" / "report.css").read_text(encoding="utf-8")
     shared = source.partition("/* From here on")[2].partition("*/")[2]
     own = """
-        .equation { display: flex; align-items: center; gap: 1em; margin: 1em 0; }
-        .equation math { flex: 1; overflow: auto hidden; padding: 0.3em 0; font-size: 1.15em; }
+        .equation { margin: 1em 0; font-size: 1.1em; text-align: center; }
         code { white-space: pre-wrap; }
     """
     rules = re.findall(r"([^{}]+)\{([^{}]*)\}", shared + own)
@@ -105,7 +108,7 @@ class _PortableMarkdown(QuartoMarkdown):
 
 
 class View:
-    """Some blocks of a document, with the numbers and captions that they have there.
+    """Some blocks of a document, with the numbers and captions that they have there, and the works they cite.
 
     `captions=False` shows tables and figures bare, for a manuscript that gives them its own.
     """
@@ -115,14 +118,14 @@ class View:
         document: Document,
         blocks: Block | Sequence[Block],
         *,
-        images: "Images | None" = None,
+        images: Images | None = None,
         captions: bool = True,
     ) -> None:
-        from raschreport.render import Images
-
         self._outline, self._style, self._captions = Outline(document), document.style, captions
         self._blocks = list(blocks) if isinstance(blocks, Sequence) else [blocks]
         self._images = images or Images()
+        if captions and (cited := citations.references(texts_in(self._blocks))):
+            self._blocks += [Paragraph(md("**References**")), *map(Paragraph, cited)]
 
     def _image(self, figure: Figure) -> tuple[str, float]:
         """The figure as a data URL, and its width in inches."""
@@ -134,13 +137,31 @@ class View:
             inches = image.width / image.info["dpi"][0]
         return f"data:image/png;base64,{base64.b64encode(content).decode()}", inches
 
+    @brief_interrupt()
     def _repr_html_(self) -> str:
         body = Html(self._outline, self._style, self._image, captions=self._captions).blocks(self._blocks)
         classes = f"{_SCOPE} tex2jax_ignore mathjax_ignore"
         return f'<div class="{classes}"><style>{_style_sheet()}</style>\n{body}</div>'
 
+    @brief_interrupt()
     def _repr_markdown_(self) -> str:
         return _PortableMarkdown(self._outline, self).blocks(self._blocks, level=2) + "\n"
 
     def __repr__(self) -> str:
         return plain_blocks(self._blocks, self._outline)
+
+
+class Files(list[Path]):
+    """The paths that were written. A notebook shows them as links."""
+
+    def _repr_html_(self) -> str:
+        return "<br>".join(map(_link, self))
+
+
+def _link(path: Path) -> str:
+    """Jupyter follows links from the notebook's folder, and a saved notebook should name no other."""
+    try:
+        relative = Path(os.path.relpath(path)).as_posix()
+    except ValueError:  # on another drive
+        return literal(path.name)
+    return f'<a href="{quote(relative)}" target="_blank">{literal(relative)}</a>'
