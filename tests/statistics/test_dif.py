@@ -75,3 +75,19 @@ def test_hurdle_impact_and_groups_that_cannot_be_compared():
     assert impact.query("group == 'c'")["estimate"].to_numpy() == pytest.approx(
         [GROUP_DIFFERENCE] * 2, abs=0.15
     )
+
+
+@pytest.mark.parametrize("alone", ["alone", None])
+def test_the_answers_of_one_person_show_neither_directly_nor_by_subtraction(alone, tmp_path):
+    data = simulate("pcm", 400, 2, items=5)
+    group = np.array(["a", "b"], dtype=object)[data.group]
+    group[0], data.values[0] = alone, [3, 0, 1, 0, 2]
+    report = report_of(data.values, group)
+    dif, curves = report.tables["dif"], report.tables["group_curves"]
+    assert dif.query("group == 'alone'")[["estimate", "n"]].isna().all(axis=None)
+    assert set(curves["group"]) == {"a", "b"}
+    assert curves["n"].min() >= 10
+    everyone = report.tables["characteristic_curves"].query("scale == 'pcm'").groupby("item")["n"].sum()
+    row = dif.query("scale == 'pcm' and group == 'b'").set_index("item")
+    assert list(everyone - row["n"] - row["n_reference"]) == [11] * 5
+    assert (everyone - curves.query("scale == 'pcm'").groupby("item")["n"].sum()).min() >= 11

@@ -138,7 +138,7 @@ def _curves(r: Results, key: str, variable: str) -> list[Figure]:
         "One panel per item shows each group’s mean score along the trait.",
         w.say(
             "Markers are observed mean scores (counted from 0) in up to four bins by the WLE, where a bin "
-            "holds five people or more. Dashed lines are the means expected from each group’s totals with "
+            "holds ten people or more. Dashed lines are the means expected from each group’s totals with "
             "no DIF.",
             w.only(len(drawn) < len(groups), f"Only {len(drawn)} groups are drawn."),
         ),

@@ -17,7 +17,7 @@ from raschreport.statistics.conditional import Conditional
 from raschreport.statistics.scale import Scale
 from raschreport.statistics.summaries import ALPHA, LEVEL
 
-# An item is tested in a group if this many of its people have a residual on it.
+# An item is tested in a group if this many of its people have a residual on it. No fewer are described.
 FEWEST_PEOPLE = 10
 _FEWEST_IN_REFERENCE = 50
 # The ETS bounds of moderate and large DIF, 1 and 1.5 deltas, in logits (Zwick, 2012).
@@ -25,6 +25,8 @@ MODERATE, LARGE = 0.43, 0.64
 _SIZES = ["large", "moderate", "negligible"]
 # A weak prior on a group's shifts keeps them finite when it gives only one response.
 SHIFT_SD = 3.0
+# The same for the thresholds beside an unused category.
+THRESHOLD_SD = 3.0
 Z = float(ndtri((1 + LEVEL) / 2))
 
 
@@ -45,16 +47,32 @@ class Grouping:
         return cls(variable, tuple(names[g] for g in order), counts[order])
 
 
-def _shifts(scale: Scale, grouping: Grouping) -> tuple[Floats, Floats, Ints]:
-    """Mode and covariance root of the easiness shifts from the reference, and the people behind each."""
+def _described(scale: Scale, grouping: Grouping) -> Ints:
+    """groups x patterns: the informative people whom counts and means by group may describe.
+
+    Small groups are left out. Subtracting the other groups from a table of everyone would still show them,
+    as it would a few people with no group, so ten people of the largest group are then left out with them.
+    """
+    informative = scale.conditional.informative[scale.conditional.group_of]
+    counts = grouping.counts * (grouping.counts.sum(axis=1, keepdims=True) >= FEWEST_PEOPLE)
+    others = scale.scores.count - counts.sum(axis=0)
+    counts = counts * informative
+    if others.any() and others @ informative < FEWEST_PEOPLE:
+        largest = counts[counts.sum(axis=1).argmax()]
+        places = np.linspace(0, largest.sum(), 2 * min(FEWEST_PEOPLE, largest.sum()) + 1)[1::2]
+        np.subtract.at(largest, np.searchsorted(np.cumsum(largest), places, side="right"), 1)
+    return counts
+
+
+def _shifts(scale: Scale, grouping: Grouping) -> tuple[Floats, Floats]:
+    """Mode and covariance root of the easiness shifts from the reference."""
     scores = scale.scores
     item, step, items = scores.item_of, scores.step_of, len(scores.top)
-    members = {g: scores.counted(count) for g, count in enumerate(grouping.counts) if count.any()}
+    counts = enumerate(grouping.counts)
+    members = {g: scores.counted(count) for g, count in counts if count.sum() >= FEWEST_PEOPLE}
     given = {g: Conditional(own, scale.estimates) for g, own in members.items()}
-    people = np.zeros((len(grouping.names), items), dtype=int)
-    for g, own in given.items():
-        people[g] = (own.size * own.informative) @ own.mask
-    sd = np.repeat([scale.fit.specification.priors.threshold_sd, SHIFT_SD], [len(item), people.size])
+    shape = len(grouping.names), items
+    sd = np.repeat([THRESHOLD_SD, SHIFT_SD], [len(item), shape[0] * items])
     latest: dict[int, tuple[bytes, float, Floats]] = {}
 
     def of_group(g: int, thresholds: Floats) -> tuple[float, Floats]:
@@ -67,18 +85,18 @@ def _shifts(scale: Scale, grouping: Grouping) -> tuple[Floats, Floats, Ints]:
         return latest[g][1:]
 
     def density(x: Floats) -> tuple[float, Floats]:
-        shifts = x[len(item) :].reshape(people.shape)
+        shifts = x[len(item) :].reshape(shape)
         value, gradient = -np.sum((x / sd) ** 2) / 2, -x / sd**2
         for g in given:
             own, slope = of_group(g, x[: len(item)] - shifts[g, item])
             value += own
             gradient[: len(item)] += slope
-            gradient[len(item) :].reshape(people.shape)[g] -= np.bincount(item, slope)
+            gradient[len(item) :].reshape(shape)[g] -= np.bincount(item, slope)
         return value, gradient
 
-    mode, root = laplace(density, np.concatenate([scale.estimates, np.zeros(people.size)]))
-    shifts, roots = mode[len(item) :].reshape(people.shape), root[len(item) :].reshape(*people.shape, -1)
-    return shifts[1:] - shifts[0], roots[1:] - roots[0], people
+    mode, root = laplace(density, np.concatenate([scale.estimates, np.zeros(shape[0] * items)]))
+    shifts, roots = mode[len(item) :].reshape(shape), root[len(item) :].reshape(*shape, -1)
+    return shifts[1:] - shifts[0], roots[1:] - roots[0]
 
 
 def _against_anchor(shift: Floats, root: Floats, anchor: Bools) -> tuple[Floats, Floats]:
@@ -91,7 +109,9 @@ def _against_anchor(shift: Floats, root: Floats, anchor: Bools) -> tuple[Floats,
 
 def dif(scale: Scale, grouping: Grouping) -> pd.DataFrame:
     """Positive means easier than for the reference group. `p_adj` is Šidák's over items and groups."""
-    shifts, roots, people = _shifts(scale, grouping)
+    shifts, roots = _shifts(scale, grouping)
+    people = _described(scale, grouping) @ scale.scores.mask
+    shown = [pd.arrays.IntegerArray(own, own < FEWEST_PEOPLE) for own in people]
     testable = np.minimum(people[1:], people[0]) >= FEWEST_PEOPLE
     testable &= testable.sum(axis=1, keepdims=True) >= 2
     tests = testable.sum()
@@ -122,8 +142,8 @@ def dif(scale: Scale, grouping: Grouping) -> pd.DataFrame:
                 size=size,
                 anchor=anchor,
                 reference=grouping.names[0],
-                n=people[g + 1],
-                n_reference=people[0],
+                n=shown[g + 1],
+                n_reference=shown[0],
             )
         )
     return pd.concat(tables, ignore_index=True)
@@ -136,10 +156,10 @@ def group_curves(scale: Scale, grouping: Grouping) -> pd.DataFrame:
     bins = given.bins(4)[given.group_of]
     location = np.nan_to_num(given.wle)[given.group_of, None]
     tables = []
-    for name, count in zip(grouping.names, grouping.counts, strict=True):
+    for name, count in zip(grouping.names, _described(scale, grouping), strict=True):
         member = (bins == np.arange(bins.max() + 1)[:, None]) * count
         people = member @ scores.mask
-        item, at = np.nonzero(people.T >= 5)
+        item, at = np.nonzero(people.T >= FEWEST_PEOPLE)
         values = {"location": location, "observed": scores.values, "expected": expected}
         means = {key: (member @ (v * scores.mask))[at, item] / people[at, item] for key, v in values.items()}
         labels = {"variable": grouping.variable, "group": name, "item": scale.items[item], "bin": at + 1}
