@@ -147,7 +147,7 @@ class RaschReport:
         **options: Any,
     ) -> Self:
         """From data with one row per response. The other arguments are the constructor's."""
-        coding = {"person": person, "item": item, "response": response}
+        coding: dict[str, Any] = {"person": person, "item": item, "response": response}
         coding |= {name: options.pop(name) for name in _CODING if name in options}
         settings = Settings.checked(**options)
         analysis = Analysis(responses.prepare_long(data, **coding), settings, Progress(progress))

@@ -80,8 +80,8 @@ def _reference(key: str) -> Md:
         return md("{} *{}*{}", f"{opening} {title}{stop}", source, f"{issue}{pages}.{link}")
     series = f" ({fields['type']} {fields['number']})" if {"type", "number"} <= fields.keys() else ""
     publisher = "".join(f" {fields[name]}." for name in ("publisher", "institution") if name in fields)
-    ending = re.sub(r"(https?://\S+)\.$", r"\1", publisher) + link
-    return md("{} *{}*{}", opening, title, f"{series}{stop}{ending}")
+    kind = " [Computer software]" if _entries()[key].startswith("@software") else ""
+    return md("{} *{}*{}", opening, title, f"{series}{kind}{stop}{publisher}{link}")
 
 
 def references(texts: Iterable[Text]) -> list[Md]:
