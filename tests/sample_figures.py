@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from raschreport.figures import plot
+
 SCALES = ("pcm", "presence", "severity")
 HOSTILE = [
     "_hidden",
@@ -24,6 +26,10 @@ def short(count):
 def long(count):
     stem = "Over the last two weeks, how often have you been bothered by"
     return (HOSTILE + [f"{stem} problem {index} or something like it" for index in range(count)])[:count]
+
+
+def sums(count):
+    return [f"depressed{index}+unhappy+guilty+hopeless" for index in range(count)]
 
 
 def cross(**levels):
@@ -84,7 +90,7 @@ def curves(items, steps, groups, rng):
 
 
 def calls(count=9, categories=4, groups=1, name=short, scales=SCALES):
-    """The arguments and keywords of each figure."""
+    """The arguments and keywords of each figure. What follows a colon names a variant."""
     rng = np.random.default_rng(count)
     items, codes = name(count), range(categories)
     reference, *others = name(groups + 1)
@@ -120,6 +126,11 @@ def calls(count=9, categories=4, groups=1, name=short, scales=SCALES):
     trait = rng.normal(size=min(count * 150, 5000))
     people = pd.DataFrame({"presence": trait, "severity": trait + rng.normal(0, 0.4, trait.size)})
     people["n"] = np.minimum(rng.zipf(2, trait.size), 1700)
+    slopes = with_interval(by_group, "estimate", rng.lognormal(0, 0.3, len(by_group)), 0.3)
+    bounds = {"lower": "lower", "upper": "upper"}
+    waves = cross(scale=scales, group=others, time=name(min(categories, 12)))
+    waves = with_interval(waves, "mean", rng.normal(0, 0.5, len(waves)), 0.2)
+    cuts = list(zip((-1, -0.9, 2, 4.9), name(4), strict=True))
     return curves(items[:24], steps[:24], [reference, *others], rng) | {
         "responses": ((shares,), {}),
         "targeting": targeting(items, steps, rng),
@@ -138,4 +149,32 @@ def calls(count=9, categories=4, groups=1, name=short, scales=SCALES):
             {},
         ),
         "sum_scores": ((sums,), {}),
+        "intervals": (
+            (slopes,),
+            {"row": "item", "estimate": "estimate", "panel": "scale", "hue": "group", **bounds}
+            | {"xlabel": "Slope", "reference": 1, "log": True},
+        ),
+        "lines": (
+            (along,),
+            {"x": "location", "y": "information", "hue": "scale", "marks": cuts, **bounds}
+            | {"xlabel": "Location (logits)", "ylabel": "Information"},
+        ),
+        "lines:categorical": (
+            (waves,),
+            {"x": "time", "y": "mean", "hue": "group", "panel": "scale", **bounds}
+            | {"xlabel": "Occasion", "ylabel": "Mean location (logits)"},
+        ),
+        "matrix": (
+            (pairs[pairs.scale == scales[0]].assign(r=lambda t: np.tanh(8 * t.excess)),),
+            {"row": "item_2", "column": "item_1", "value": "r", "label": "Correlation of the traits"},
+        ),
     }
+
+
+def draw(name, calls, **more):
+    arguments, keywords = calls[name]
+    return plot(name.split(":")[0], *arguments, **keywords, **more)
+
+
+def takes_wording(name):
+    return name.split(":")[0] not in ("correlation", "information", "sum_scores", "lines", "matrix")

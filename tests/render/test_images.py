@@ -1,3 +1,4 @@
+import multiprocessing
 import subprocess
 import sys
 import warnings
@@ -8,8 +9,11 @@ from pathlib import Path
 import joblib
 import matplotlib
 import pytest
+import sample_figures
 from sample_documents import curves, figure
 
+from raschreport import DataError
+from raschreport.figures import plot
 from raschreport.render import Images
 
 SCRIPT = """
@@ -32,6 +36,65 @@ while not pathlib.Path("a").exists():
     time.sleep(0.05)
 print(len(images.collect(figures, ["svg", "png"])), len(images.collect(figures, ["png"])))
 """
+
+
+POOL = """
+import multiprocessing, sys
+from functools import partial
+from matplotlib.figure import Figure as Canvas
+from raschreport.document.blocks import Figure
+from raschreport.render import Images
+
+def count(_):
+    Images.warm_up()
+    figures = [Figure(key, "", partial(Canvas, figsize=(1, 1)), "") for key in "abcdef"]
+    return len(Images().collect(figures, ["svg"]))
+
+if __name__ == "__main__":
+    # First here, so that a forked worker inherits this process's own workers.
+    print(count(0))
+    with multiprocessing.get_context(sys.argv[1]).Pool(1) as pool:
+        print(pool.map(count, [0]))
+"""
+
+
+def themed_figure(key):
+    arguments, keywords = sample_figures.calls(3)["loo_by_item"]
+    return replace(figure(key), draw=partial(plot, "loo_by_item", *arguments, **keywords))
+
+
+@pytest.mark.parametrize("method", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods())))
+def test_figures_are_drawn_inside_a_pools_worker(method, tmp_path):
+    (tmp_path / "script.py").write_text(POOL)
+    done = subprocess.run(
+        [sys.executable, "script.py", method], cwd=tmp_path, capture_output=True, text=True, timeout=120
+    )
+    assert (done.returncode, done.stdout) == (0, "6\n[6]\n"), done.stderr
+
+
+def test_the_theme_reaches_every_file_and_every_new_figure():
+    images, figures = Images({"axes.facecolor": "#123456"}), [themed_figure(key) for key in "abcde"]
+    assert all(b"#123456" in file for file in images.collect(figures, ["svg"]).values())
+    assert images.draw(figures[0]).axes[0].get_facecolor() == matplotlib.colors.to_rgba("#123456")
+    assert b"#123456" not in Images().collect(figures[:1], ["svg"])["a.svg"]
+    with pytest.raises(DataError, match="colour"):
+        Images({"colour": 1})
+
+
+def test_a_replacement_is_used_as_it_is_at_the_time():
+    images, block = Images(), themed_figure("a")
+    images.collect([block], ["svg"])
+    edited = images.draw(block)
+    images.replace("a", edited.axes[0])
+    assert images.draw(block) is edited
+    for title in ("First title", "Second title"):
+        edited.axes[0].set_title(title)
+        files = images.collect([block, figure("b")], ["svg", "png"])
+        assert title.encode() in files["a.svg"]
+        assert sorted(files) == ["a.png", "a.svg", "b.png", "b.svg"]
+    assert isinstance(edited.get_layout_engine(), matplotlib.layout_engine.ConstrainedLayoutEngine)
+    with pytest.raises(TypeError, match="needs a matplotlib figure, not str"):
+        images.replace("a", "figure.png")
 
 
 def test_a_script_with_no_main_guard_draws_each_figure_once_and_silently(tmp_path):

@@ -1,82 +1,45 @@
-"""Many marks of one style as one artist, which draws fast and saves small.
+"""Points, curves and bars in the report's styles, with their samples for a legend.
 
-Each artist's label says what it shows.
+Marks of one kind are one artist, which draws fast and saves small. Its label says what it shows.
 """
 
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
-import seaborn
-from matplotlib.artist import Artist
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
+from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from raschreport.figures.theme import COLOURS, SERIES
+from raschreport.figures.theme import FLAG, INK, MAIN, MUTED
 
+# Keywords of a matplotlib line.
 type Style = dict[str, Any]
 
-POINT: Style = {"marker": "o", "ms": 3.8, "color": COLOURS["ink"], "mew": 0, "ls": "none", "zorder": 4}
-FLAGGED: Style = POINT | {"marker": "D", "ms": 4.6, "mfc": COLOURS["flag"], "mew": 0.5}
-INTERVAL: Style = {"color": COLOURS["ink"], "lw": 0.8}
-CURVE: Style = {"color": COLOURS["main"], "lw": 1.2}
-GUIDE: Style = {"color": COLOURS["muted"], "lw": 0.6, "ls": (0, (4, 2)), "zorder": 1.5}
-BAND: Style = {"fc": COLOURS["band"]}
+POINT: Style = {"marker": "o", "ms": 3.8, "color": INK, "mec": INK, "mew": 0, "ls": "none", "zorder": 4}
+FLAGGED: Style = POINT | {"marker": "D", "ms": 4.4, "mfc": FLAG, "mew": 0.5}
+CURVE: Style = {"color": MAIN}
+GUIDE: Style = {"color": MUTED, "lw": 0.7, "ls": (0, (4, 2)), "zorder": 1.5}
+# Keywords of a patch.
+BAND: Style = {"facecolor": MAIN, "alpha": 0.25, "linewidth": 0}
+
+DASHES = ("-", (0, (4, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)))
 _SHAPES = "os^Dv<>pPX*h"
 
 
-class Surface(Protocol):
-    """Anything that places an artist by its data coordinates."""
-
-    def add_artist(self, artist: Artist, /) -> Artist: ...
-
-
-def _columns(*values: ArrayLike) -> list[np.ndarray]:
-    return list(np.broadcast_arrays(*(np.atleast_1d(np.asarray(value, dtype=float)) for value in values)))
+def series(index: int) -> Style:
+    """The colour and shape of one of several groups."""
+    colour = f"C{index}"
+    return POINT | {"color": colour, "mec": colour, "mew": 0.7, "marker": _SHAPES[index % len(_SHAPES)]}
 
 
-def line(on: Surface, label: str, x: ArrayLike, y: ArrayLike, style: Style) -> None:
-    """A line, or points if the style has no line. Missing values leave gaps."""
-    xs, ys = _columns(x, y)
-    if xs.size:
-        on.add_artist(Line2D(xs, ys, label=label, **style))
-
-
-def segments(
-    on: Surface, label: str, x: tuple[ArrayLike, ArrayLike], y: tuple[ArrayLike, ArrayLike], style: Style
-) -> None:
-    x0, x1, y0, y1, gap = _columns(*x, *y, np.nan)
-    line(on, label, np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel(), style)
-
-
-def _fill(on: Surface, label: str, outlines: list[np.ndarray], style: Style) -> None:
-    if outlines:
-        closed = [np.vstack([outline, outline[:1]]) for outline in outlines]
-        path = Path.make_compound_path(*(Path(outline, closed=True) for outline in closed))
-        on.add_artist(PathPatch(path, label=label, **({"lw": 0, "ec": "none"} | style)))
-
-
-def boxes(
-    on: Surface, label: str, x: tuple[ArrayLike, ArrayLike], y: tuple[ArrayLike, ArrayLike], style: Style
-) -> None:
-    x0, x1, y0, y1 = _columns(*x, *y)
-    corners = np.column_stack([x0, y0, x1, y0, x1, y1, x0, y1])
-    shown = np.isfinite(corners).all(axis=1) & (x0 != x1) & (y0 != y1)
-    _fill(on, label, list(corners[shown].reshape(-1, 4, 2)), style)
-
-
-def band(on: Surface, label: str, x: ArrayLike, lower: ArrayLike, upper: ArrayLike, style: Style) -> None:
-    """The area between two curves. Missing values leave gaps."""
-    points = np.column_stack(_columns(x, lower, upper))
-    known = np.flatnonzero(np.isfinite(points).all(axis=1))
-    runs = [points[run] for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)]
-    _fill(on, label, [np.vstack([run[:, :2], run[::-1, ::2]]) for run in runs if len(run) > 1], style)
-    # A point without neighbours has no area.
-    for x0, low, high in (run[0] for run in runs if len(run) == 1):
-        stroke = {"color": style["fc"], "alpha": style.get("alpha"), "lw": 4, "zorder": 1}
-        segments(on, label, (x0, x0), (low, high), stroke)
+def ordered_colours(count: int, *, lightest: float = 0.9) -> list[str]:
+    """From light to dark, so that the order survives in greyscale."""
+    colours = sns.color_palette("mako", as_cmap=True)
+    return [to_hex(colours(at)) for at in np.linspace(lightest, 0.22 if count > 2 else 0.4, count)]
 
 
 def scaled(style: Style, room: float) -> Style:
@@ -85,18 +48,54 @@ def scaled(style: Style, room: float) -> Style:
     return style | {key: style[key] * factor for key in ("ms", "mew", "lw") if key in style}
 
 
-def ordered_colours(count: int, *, lightest: float = 0.9) -> list[str]:
-    """From light to dark, so that the order survives in greyscale."""
-    colours = seaborn.color_palette("mako", as_cmap=True)
-    return [to_hex(colours(at)) for at in np.linspace(lightest, 0.22 if count > 2 else 0.4, count)]
+def sample(style: Style) -> Line2D | Patch:
+    return Patch(**style) if "facecolor" in style else Line2D([], [], **style)
 
 
-def ink_on(colour: str) -> str:
-    """The colour for text on this background."""
-    luminance = np.dot(np.power(to_rgb(colour), 2.2), (0.2126, 0.7152, 0.0722))
-    return "black" if luminance > 0.2 else "white"
+class Trace(NamedTuple):
+    """A curve in order of `x`, or points if the style has no line."""
+
+    label: str
+    x: np.ndarray
+    y: np.ndarray
+    style: Style
 
 
-def series(index: int) -> Style:
-    """A colour and a shape for one of several groups."""
-    return {"color": SERIES[index % len(SERIES)], "marker": _SHAPES[index % len(_SHAPES)]}
+def draw(ax: Axes, *traces: Trace) -> None:
+    """All the traces in one call of seaborn, each call of which is slow. Missing values are left out."""
+    known = [(trace, np.isfinite(trace.x) & np.isfinite(trace.y)) for trace in traces]
+    known = [(trace, kept) for trace, kept in known if kept.any()]
+    if not known:
+        return
+    x, y = np.hstack([(trace.x[kept], trace.y[kept]) for trace, kept in known])
+    units = np.repeat(np.arange(len(known)), [kept.sum() for _, kept in known])
+    sns.lineplot(x=x, y=y, units=units, estimator=None, color=INK, legend=False, ax=ax)
+    for line, (trace, _) in zip(ax.lines[-len(known) :], known, strict=True):
+        line.set(label=trace.label, **trace.style)
+
+
+def band(ax: Axes, label: str, x: np.ndarray, lower: ArrayLike, upper: ArrayLike, style: Style) -> None:
+    """The area between two curves. A lone point has no area, so it gets a bar."""
+    order = np.argsort(x)
+    lower, upper = (np.broadcast_to(edge, x.shape)[order] for edge in (lower, upper))
+    if len(x) == 1:
+        ax.vlines(x, lower, upper, color=style["facecolor"], alpha=style.get("alpha"), lw=4, label=label)
+    else:
+        ax.fill_between(x[order], lower, upper, label=label, **style)
+
+
+def boxes(
+    ax: Axes, label: str, x: tuple[ArrayLike, ArrayLike], y: tuple[ArrayLike, ArrayLike], style: Style
+) -> None:
+    """Rectangles between the pairs of edges. They do not move the axes' limits."""
+    x0, x1, y0, y1 = np.broadcast_arrays(*map(np.atleast_1d, (*x, *y)))
+    corners = np.column_stack([x0, y0, x1, y0, x1, y1, x0, y1])
+    corners = corners[np.isfinite(corners).all(axis=1)].reshape(-1, 4, 2)
+    ax.add_collection(PolyCollection(list(corners), label=label, **style), autolim=False)
+
+
+def inscribe(ax: Axes, x: float, y: float, text: str, background: str) -> None:
+    """Text on a coloured mark, in black or white, whichever shows better."""
+    luminance = np.dot(np.power(to_rgb(background), 2.2), (0.2126, 0.7152, 0.0722))
+    ink = "black" if luminance > 0.2 else "white"
+    ax.text(x, y, text, color=ink, ha="center", va="center_baseline", in_layout=False)

@@ -3,18 +3,23 @@
 import atexit
 import gc
 import io
+import logging
+import multiprocessing
 import re
-import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from raschreport.document.blocks import Figure
+
+if TYPE_CHECKING:
+    import matplotlib.figure
 
 _MOST_WORKERS = 4
 _IDLE_SECONDS = 900
@@ -25,53 +30,62 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     # PNG counts whole pixels a metre, and 300 dpi would round down to what others read as 299.
     "png": {"metadata": {"Software": None}, "pil_kwargs": {"dpi": (300.02, 300.02)}},
 }
+_FILE_SETTINGS: Any = {"svg.hashsalt": "raschreport", "svg.fonttype": "path", "pdf.fonttype": 42}
 _MISSING_GLYPH = re.compile(r"Glyph (\d+) .*missing from")
 # matplotlib's settings belong to the whole process.
 _drawing = threading.Lock()
 _pool_lock = threading.Lock()
 _pool: Any = None
 
-type Saved = tuple[dict[str, bytes], list[tuple[str, type[Warning]]]]
+type Theme = Mapping[str, Any]
+type Caught = list[tuple[str, type[Warning]]]
+type Saved = tuple[dict[str, bytes], Caught]
 
 
-def _save(draw: Callable[[], Any], file_types: Iterable[str]) -> Saved:
+def _files(figure: "matplotlib.figure.Figure", file_types: Iterable[str]) -> dict[str, bytes]:
     import matplotlib
 
-    from raschreport.figures.theme import theme
-
     files = {}
-    with _drawing, theme(), warnings.catch_warnings(record=True) as caught:
+    with matplotlib.rc_context(_FILE_SETTINGS):
+        for file_type in file_types:
+            buffer = io.BytesIO()
+            figure.savefig(buffer, format=file_type, dpi=300, **_SAVE_OPTIONS[file_type])
+            files[file_type] = buffer.getvalue()
+    return files
+
+
+@contextmanager
+def _noting_warnings() -> Iterator[Caught]:
+    noted: Caught = []
+    with _drawing, warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", _MISSING_GLYPH.pattern)
+        yield noted
+    noted += [(str(warning.message), warning.category) for warning in caught]
+
+
+def _save(draw: Callable[[], Any], file_types: Iterable[str], theme: Theme | None) -> Saved:
+    from raschreport.figures.theme import settle, themed
+
+    with _noting_warnings() as caught, themed(theme):
         figure = draw()
-        with matplotlib.rc_context({"svg.hashsalt": "raschreport", "svg.fonttype": "path"}):
-            for file_type in file_types:
-                buffer = io.BytesIO()
-                figure.savefig(buffer, format=file_type, dpi=300, **_SAVE_OPTIONS[file_type])
-                files[file_type] = buffer.getvalue()
-                # The first save has settled the layout.
-                figure.set_layout_engine("none")
-    return files, [(str(warning.message), warning.category) for warning in caught]
+        settle(figure)
+        files = _files(figure, file_types)
+    return files, caught
 
 
 def _prepare_worker() -> None:
-    import logging
-
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    # seaborn's optional dependencies take longer to import than all the rest, and no figure needs them.
-    unused = [name for name in ("scipy", "statsmodels", "ipywidgets") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
-    for module in ("raschreport.figures.theme", "matplotlib.figure", "matplotlib.backends.backend_svg"):
+    for module in ("raschreport.figures.theme", "matplotlib.backends.backend_svg"):
         import_module(module)
-    for name in unused:
-        del sys.modules[name]
     # Figures leave much garbage, and each collection would otherwise go through the libraries too.
     gc.freeze()
 
 
 def _worker_count() -> int:
+    """None in a process that is itself a worker: a pool's may not have children, and the cores are taken."""
     from joblib import cpu_count
 
-    return min(cpu_count() - 1, _MOST_WORKERS)
+    return 0 if multiprocessing.parent_process() else min(cpu_count() - 1, _MOST_WORKERS)
 
 
 def _in_worker(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
@@ -112,12 +126,43 @@ class _Job:
 class Images:
     """The saved figures of one document, by key. Do not share it between reports."""
 
-    def __init__(self) -> None:
+    def __init__(self, theme: Theme | None = None) -> None:
+        """`theme` holds matplotlib rcParams, which are laid over the report's own."""
+        if theme is not None:
+            from raschreport.figures.theme import checked
+
+            theme = checked(theme)
+        self._theme = theme
+        self._replaced: dict[str, matplotlib.figure.Figure] = {}
         self._lock = threading.Lock()
         self._jobs: dict[tuple[str, str], _Job] = {}
         self._waiting: deque[_Job] = deque()
         self._feeders = 0
         self._warned: set[str] = set()
+
+    @staticmethod
+    def warm_up() -> None:
+        """Start the workers, which take seconds to import seaborn, before there is anything to draw."""
+        if _worker_count():
+            _in_worker(int)
+
+    def draw(self, figure: Figure) -> "matplotlib.figure.Figure":
+        """A new matplotlib figure in the theme, or the one that has replaced it."""
+        from raschreport.figures.theme import themed
+
+        if figure.key in self._replaced:
+            return self._replaced[figure.key]
+        with _drawing, themed(self._theme):
+            return figure.draw()
+
+    def replace(self, key: str, figure: "matplotlib.figure.Figure") -> None:
+        """Use this figure in every output, as it is at that time. Axes or a seaborn grid stand for theirs."""
+        import matplotlib.figure
+
+        whole = getattr(figure, "figure", None)
+        if not isinstance(whole, matplotlib.figure.Figure):
+            raise TypeError(f"The figure {key!r} needs a matplotlib figure, not {type(figure).__name__}.")
+        self._replaced[key] = whole
 
     def submit(self, figures: Iterable[Figure], file_types: Iterable[str]) -> None:
         """Start drawing in the background. Any error is raised by `collect`."""
@@ -138,13 +183,18 @@ class Images:
             if self._claim(job):
                 self._run(job, _save)
         saved = {name: job.result.result() for name, job in jobs.items()}
+        for key in (figure.key for figure in figures if figure.key in self._replaced):
+            # Saved each time, since its owner may have edited it, and under the owner's own settings.
+            with _noting_warnings() as noted:
+                drawn = _files(self._replaced[key], file_types)
+            saved |= {(key, file_type): (drawn, noted) for file_type in file_types}
         self._warn([warning for _, caught in saved.values() for warning in caught])
         return {f"{key}.{file_type}": files[file_type] for (key, file_type), (files, _) in saved.items()}
 
     def _queue(self, figures: Iterable[Figure], file_types: list[str]) -> dict[tuple[str, str], _Job]:
         jobs: dict[tuple[str, str], _Job] = {}
         with self._lock:
-            for figure in figures:
+            for figure in (figure for figure in figures if figure.key not in self._replaced):
                 names = [(figure.key, file_type) for file_type in file_types]
                 if lacking := [name for name in names if name not in self._jobs]:
                     job = next((job for job in self._waiting if job.figure.key == figure.key), None)
@@ -163,7 +213,7 @@ class Images:
 
     def _run(self, job: _Job, save: Callable[..., Saved]) -> None:
         try:
-            job.result.set_result(save(job.figure.draw, job.file_types))
+            job.result.set_result(save(job.figure.draw, job.file_types, self._theme))
         except BaseException as error:
             # Forgotten, so that the next request tries again.
             with self._lock:
@@ -184,7 +234,7 @@ class Images:
                 job = self._waiting.popleft()
             self._run(job, lambda *arguments: _in_worker(_save, *arguments).result())
 
-    def _warn(self, caught: list[tuple[str, type[Warning]]]) -> None:
+    def _warn(self, caught: Caught) -> None:
         glyphs = {chr(int(found[1])): None for text, _ in caught if (found := _MISSING_GLYPH.match(text))}
         messages = {text: (text, category) for text, category in caught if not _MISSING_GLYPH.match(text)}
         if glyphs:

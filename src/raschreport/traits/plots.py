@@ -12,7 +12,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from raschreport.figures.theme import COLOURS, MAX_WIDTH, SERIES, new_figure, theme
+from raschreport.figures.theme import INK, MAIN, MAX_WIDTH, MUTED, SERIES, new_figure, themed
 from raschreport.kernels import Floats
 
 if TYPE_CHECKING:
@@ -31,9 +31,7 @@ _DASHES: tuple[Any, ...] = ("-", "--", "-.", ":")
 
 
 def _figure(height: float = 3) -> Figure:
-    figure = new_figure(MAX_WIDTH, height)
-    figure.set_layout_engine("constrained")
-    return figure
+    return new_figure(MAX_WIDTH, height)
 
 
 def _draw_curves(
@@ -62,10 +60,10 @@ def _violins(post: "Posterior", z: Floats, labels: list[str]) -> Figure:
     axes, rows = figure.subplots(), np.arange(len(labels))
     for row, density in enumerate(post.density(z)):
         half = 0.42 * density / (density.max() or 1)
-        axes.fill_between(z, row - half, row + half, where=half > 0.002, color=COLOURS["band"], lw=0)
+        axes.fill_between(z, row - half, row + half, where=half > 0.002, color=MAIN, alpha=0.25, lw=0)
     summary = post.summary()
-    axes.hlines(rows, summary["lower"], summary["upper"], color=COLOURS["main"], lw=1)
-    axes.plot(summary["mean"], rows, "o", color=COLOURS["main"], ms=3.5)
+    axes.hlines(rows, summary["lower"], summary["upper"], color=MAIN, lw=1)
+    axes.plot(summary["mean"], rows, "o", color=MAIN, ms=3.5)
     axes.set_yticks(rows, labels)
     axes.set(xlim=(z.min(), z.max()), ylim=(len(labels) - 0.4, -0.6))
     axes.set_xlabel("Trait: posterior with its mean and 95% interval")
@@ -80,7 +78,7 @@ def posteriors(post: "Posterior", kind: str, z: Floats | None, labels: list[str]
         ends = post.quantile([0.0005, 0.9995])
         low, high = max(ends.min(), marks.min() - margin), min(ends.max(), marks.max() + margin)
         z = np.union1d(np.linspace(low, high, 401), marks)
-    with theme():
+    with themed():
         if kind == "violin":
             return _violins(post, z, labels)
         figure = _figure()
@@ -104,12 +102,12 @@ def likelihoods(
     z: Floats, curves: Floats, marks: Floats, depth: float, level: float, labels: list[str]
 ) -> Figure:
     """Curves relative to their maxima, and beneath them each one's lower bound, estimate and upper bound."""
-    with theme():
+    with themed():
         strip = min(0.15 + 0.12 * len(labels), 2.5)
         figure = _figure(3 + strip)
         axes, below = figure.subplots(2, sharex=True, height_ratios=[2.5, strip])
         lines = _draw_curves(figure, axes, z, curves, labels)
-        axes.axhline(-depth, color=COLOURS["muted"], lw=0.6)
+        axes.axhline(-depth, color=MUTED, lw=0.6)
         axes.set(xlabel="", ylabel="Log-likelihood minus its maximum", ylim=(-3 * depth, 0.1 * depth))
         shown = np.clip(marks, z.min(), z.max())
         for row, line in enumerate(lines):
@@ -127,11 +125,11 @@ def likelihoods(
 
 
 def information(z: Floats, by_item: Floats, names: Sequence[str], test: bool) -> Figure:
-    with theme():
+    with themed():
         figure = _figure()
         row = figure.subplots(1, 1 + test, squeeze=False)[0]
         if test:
-            row[0].plot(z, by_item.sum(axis=1), color=COLOURS["ink"])
+            row[0].plot(z, by_item.sum(axis=1), color=INK)
             row[0].set(xlabel="Trait", ylabel="Test information", xlim=(z.min(), z.max()), ylim=(0, None))
         _draw_curves(figure, row[-1], z, by_item.T, [str(name) for name in names])
         row[-1].set(ylabel="Item information", ylim=(0, None))
