@@ -88,8 +88,9 @@ def lines(
     place, titles = tables.panels(table, panel)
     group, groups = tables.panels(table, hue)
     numeric = pd.api.types.is_any_real_numeric_dtype(table[x])
+    names: list[str] = []
     if numeric:
-        at, names = tables.numbers(table, x)[0], []
+        at = tables.numbers(table, x)[0]
         span = grids.limits(at, [value for value, _ in marks], pad=0.03 if markers or marks else 0)
     else:
         at, names = tables.levels(table, x)

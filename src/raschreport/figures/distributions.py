@@ -122,7 +122,7 @@ def sum_scores(table: pd.DataFrame, *, band: Literal["posterior", "prior"] = "po
         table, "score", "observed", "expected", "lower", "upper"
     )
     separate = np.bincount(place).max() <= _MOST_SEPARATE_SCORES
-    whisker = marks.CURVE | {"lw": 0.9}
+    whisker: marks.Style = marks.CURVE | {"lw": 0.9}
     entries: list[Entry] = [
         ("Observed", _OBSERVED),
         *[("Observed at zero", _ZERO)] * bool((observed[score == 0] > 0).any()),

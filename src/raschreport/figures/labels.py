@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import accumulate, takewhile
 
-
 from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, font_scalings
 from matplotlib.textpath import text_to_path
@@ -48,7 +47,7 @@ def _ends(text: str) -> list[float]:
 
 def width(*texts: str) -> float:
     """The width of the longest line of any of the texts."""
-    return max((_ends(part)[-1] for text in texts for part in text.split("\n")), default=0.0)
+    return max((_ends(_plain(part))[-1] for text in texts for part in text.split("\n")), default=0.0)
 
 
 def depth(*texts: str) -> int:
@@ -73,7 +72,8 @@ def _head(text: str, room: float) -> str:
 
 def wrap(label: object, room: float, lines: int = 1) -> str:
     """At most `lines` lines, broken between words, with an ellipsis if some of the label is left out."""
-    text, done = _plain(label), []
+    text = _plain(label)
+    done: list[str] = []
     while len(done) < lines - 1 and (head := _head(text, room)) != text:
         end = max((head + " " * (text[len(head)] == " ")).rfind(mark) for mark in _BREAKS) + 1 or len(head)
         done.append(text[:end].rstrip())

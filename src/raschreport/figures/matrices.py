@@ -40,7 +40,7 @@ def _heat_maps(
     label: str,
     largest: tuple[float, float],
 ) -> tuple[Figure, list[Axes], tuple[float, float]]:
-    """Panels x rows x columns of values, from -`reach` to `reach`. Cell (r, c) is centred at (c + .5, r + .5).
+    """Panels x rows x columns of values within ±`reach`. Cell (r, c) is centred at (c + .5, r + .5).
 
     Returns the figure, the panels, and a cell's width and height in inches, which are `largest` at most.
     """

@@ -103,7 +103,7 @@ class Rows:
         self.width = (block - max(self._indent, 5 * em * bool(above))) / plan.across - 1.3 * GAP * em
         titles = labels.shorten(titles, self.width + 0.5 * em, 2)
         headings = len(counts) * (labels.depth(*titles) * line + 1.2 * GAP * em)
-        least = max(least, (labels.depth(*names) + 0.3) * line if labels.depth(*names) > 1 else 0)
+        least = max(least, (labels.depth(*names) + 0.2) * line if labels.depth(*names) > 1 else 0)
         self.pitch = min(max(min(pitch, _USUAL_HEIGHT / sum(counts)), least), (room - headings) / sum(counts))
 
         heights = [*above, *(count * self.pitch for count in counts)]

@@ -17,7 +17,7 @@ from raschreport.figures.rows import Rows, Strip
 from raschreport.figures.theme import INK, MAX_WIDTH, MUTED
 
 # The heights of the two histograms, in inches.
-_HISTOGRAMS = {"People": 0.65, "Thresholds": 0.45}
+_HISTOGRAMS = {"People": 0.6, "Thresholds": 0.4}
 # The most width that the notes on skipped categories take, in inches.
 _NOTES = 1.15
 
