@@ -107,6 +107,11 @@ def _against_anchor(shift: Floats, root: Floats, anchor: Bools) -> tuple[Floats,
     return contrast @ shift, np.linalg.norm(contrast @ root, axis=1)
 
 
+def size_of(shift: Floats) -> np.ndarray:
+    """The ETS class of each shift, or no word where there is no estimate."""
+    return np.select([np.abs(shift) >= bound for bound in (LARGE, MODERATE, 0)], _SIZES, "")
+
+
 def dif(scale: Scale, grouping: Grouping) -> pd.DataFrame:
     """Positive means easier than for the reference group. `p_adj` is Šidák's over items and groups."""
     shifts, roots = _shifts(scale, grouping)
@@ -128,7 +133,6 @@ def dif(scale: Scale, grouping: Grouping) -> pd.DataFrame:
             if p_adj[worst] >= ALPHA or anchor.sum() - 1 <= tested.sum() / 2:
                 break
             anchor[worst] = False
-        size = np.select([np.abs(estimate) >= LARGE, np.abs(estimate) >= MODERATE, tested], _SIZES, "")
         tables.append(
             scale.table(
                 variable=grouping.variable,
@@ -139,7 +143,7 @@ def dif(scale: Scale, grouping: Grouping) -> pd.DataFrame:
                 upper=estimate + Z * sd,
                 p_adj=np.maximum(p_adj, np.finfo(float).eps),
                 flag=p_adj < ALPHA,
-                size=size,
+                size=size_of(estimate),
                 anchor=anchor,
                 reference=grouping.names[0],
                 n=shown[g + 1],

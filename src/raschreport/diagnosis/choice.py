@@ -1,0 +1,114 @@
+"""Which model to report. The hurdle model needs a rationale, and a gain that nothing simpler gives."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from raschreport.diagnosis import structure
+from raschreport.diagnosis.evidence import Evidence
+from raschreport.diagnosis.findings import Finding
+from raschreport.diagnosis.trial import Trial, gain
+
+# The lowest category must hold this share of all responses, and this share of every item's.
+FLOOR, FLOOR_OF_EACH = 0.4, 0.1
+# Above this correlation, presence and severity are one trait.
+ONE_TRAIT = 0.9
+# Below this reliability, presence is more error than trait.
+MEASURES = 0.5
+# The hurdle model must be this far ahead of each simpler explanation.
+MARGIN = 4.0
+
+type Reason = Literal[
+    "asked",
+    "inapplicable",
+    "miskeyed",
+    "floor",
+    "no gain",
+    "population",
+    "slopes",
+    "two sets",
+    "one trait",
+    "unreliable",
+    "gain",
+]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Numbers that the decision did not come to are NaN. docs/diagnosis.md explains each `reason`."""
+
+    model: Literal["pcm", "hurdle"]
+    reason: Reason
+    # The share of responses in the lowest category: of all, and in the item where it is least.
+    floor: float
+    least_floor: float
+    # The correlation of presence and severity, and the reliability of presence.
+    correlation: float = math.nan
+    presence_reliability: float = math.nan
+    # Gains over the partial credit model with a normal population: log-likelihood less added parameters.
+    gain_hurdle: float = math.nan
+    gain_miskeyed: float = math.nan
+    gain_population: float = math.nan
+    gain_slopes: float = math.nan
+    gain_two_sets: float = math.nan
+    # The hurdle model's lead over the best of the last three, when all have a flexible population.
+    lead: float = math.nan
+
+
+def _compared(choice: Choice, scales: Mapping[str, Evidence]) -> Choice:
+    pcm, parts = scales["pcm"], (scales["presence"].scores, scales["severity"].scores)
+    hurdle = Trial(*parts)
+    choice = replace(
+        choice,
+        correlation=hurdle.correlation,
+        presence_reliability=hurdle.reliability,
+        gain_hurdle=gain(hurdle, pcm.normal),
+        gain_population=gain(pcm.flexible, pcm.normal),
+    )
+    if choice.gain_hurdle < MARGIN:
+        return replace(choice, reason="no gain")
+    rivals: dict[Reason, Trial | None] = {
+        "population": pcm.flexible,
+        "slopes": pcm.sloped_flexible,
+        "two sets": structure.two_sets(pcm, flexible=True),
+    }
+    flexible, sets = Trial(*parts, flexible=True), structure.two_sets(pcm)
+    leads = {reason: gain(flexible, rival) for reason, rival in rivals.items() if rival}
+    choice = replace(
+        choice,
+        gain_slopes=gain(pcm.sloped, pcm.normal),
+        gain_two_sets=gain(sets, pcm.normal) if sets else math.nan,
+        lead=min(leads.values()),
+    )
+    if choice.lead < MARGIN:
+        simplest: Reason = "population" if leads["population"] < MARGIN else min(leads, key=leads.__getitem__)
+        return replace(choice, reason=simplest)
+    if choice.correlation > ONE_TRAIT:
+        return replace(choice, reason="one trait")
+    if choice.presence_reliability < MEASURES:
+        return replace(choice, reason="unreliable")
+    return replace(choice, model="hurdle", reason="gain")
+
+
+def choose(scales: Mapping[str, Evidence], asked: str, miskeyed: Finding | None) -> Choice:
+    """`scales` lacks presence and severity where the hurdle model does not apply."""
+    pcm = scales["pcm"]
+    answers = pcm.scores.frequencies.sum(axis=1)
+    lowest = pcm.scores.frequencies[:, 0] * (pcm.scores.offset == 0)
+    # A sum is at its lowest only if all of its parts are, so it is judged by what each would need.
+    shares = (lowest / answers) ** (1 / np.array([len(item.parts) for item in pcm.items]))
+    choice = Choice("pcm", "asked", float(np.average(shares, weights=answers)), float(shares.min()))
+    if "presence" not in scales:
+        return replace(choice, reason="inapplicable")
+    if asked == "hurdle":
+        return replace(_compared(choice, scales), model="hurdle", reason="asked")
+    if asked == "pcm":
+        return choice
+    if miskeyed:
+        return replace(choice, reason="miskeyed")
+    if choice.floor < FLOOR or choice.least_floor < FLOOR_OF_EACH:
+        return replace(choice, reason="floor")
+    return _compared(choice, scales)

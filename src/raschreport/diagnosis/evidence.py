@@ -1,0 +1,211 @@
+"""One scale's tests, and the tables of those that the posterior checks do not cover."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chi2
+
+from raschreport.diagnosis.association import Association
+from raschreport.diagnosis.rasch import Rasch
+from raschreport.diagnosis.sample import Comparison, Sample
+from raschreport.diagnosis.shifts import Regression, Shifts, adjusted
+from raschreport.diagnosis.trial import SPLINE_TERMS, Trial
+from raschreport.kernels import Bools, Floats, Ints
+from raschreport.models.scores import Scores
+from raschreport.statistics.dif import FEWEST_PEOPLE, Z, size_of
+from raschreport.statistics.summaries import ALPHA
+
+_INTERVAL = ["estimate", "lower", "upper"]
+_BY_GROUP = ["scale", "variable", "group", "item", *_INTERVAL, "p_adj", "flag"]
+COLUMNS = {
+    "slopes": ["scale", "item", *_INTERVAL, "p_adj", "flag", "population"],
+    "nonuniform_dif": [*_BY_GROUP, "reference"],
+    "numeric_dif": [*_BY_GROUP, "size", "anchor", "reference", "n", "n_reference"],
+    "contrast": ["scale", "reversed", "others", *_INTERVAL, "p", "flag"],
+    "disorder": ["scale", "item", "category", *_INTERVAL, "p_adj", "flag"],
+}
+# A normal population is given up for slopes if a flexible one gains this much in log-likelihood.
+_CLEARLY_FLEXIBLE = float(chi2.isf(1e-3, SPLINE_TERMS)) / 2
+
+
+def _interval(estimate: Floats, sd: Floats) -> dict[str, Floats]:
+    return {"estimate": estimate, "lower": estimate - Z * sd, "upper": estimate + Z * sd}
+
+
+def _verdict(p_adj: Floats) -> dict[str, np.ndarray]:
+    return {"p_adj": p_adj, "flag": p_adj < ALPHA}
+
+
+def stacked(name: str, tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Parts of the table `name`, which has its columns even if there are none."""
+    parts = [table for table in tables if len(table)]
+    empty = pd.DataFrame(columns=COLUMNS[name]).astype({"flag": bool})
+    return pd.concat(parts, ignore_index=True) if parts else empty
+
+
+class Evidence:
+    """Everything is computed on first use. Arrays and `items` run over the items that vary on the scale."""
+
+    def __init__(self, sample: Sample, scores: Scores) -> None:
+        self.sample, self.scores = sample, scores
+        self.items = [sample.responses.items[j] for j in scores.columns]
+        self.reversed: Bools = np.array([item.reversed for item in self.items])
+        self.summed: Bools = np.array([len(item.parts) > 1 for item in self.items])
+
+    def _table(self, **columns: object) -> pd.DataFrame:
+        return pd.DataFrame({"scale": self.scores.name, **columns}).infer_objects()
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        return pd.Series([item.column for item in self.items], dtype=object).to_numpy()
+
+    @cached_property
+    def normal(self) -> Trial:
+        return Trial(self.scores)
+
+    @cached_property
+    def flexible(self) -> Trial:
+        return Trial(self.scores, flexible=True)
+
+    @cached_property
+    def sloped(self) -> Trial:
+        return Trial(self.scores, slopes=True)
+
+    @cached_property
+    def sloped_flexible(self) -> Trial:
+        return Trial(self.scores, slopes=True, flexible=True)
+
+    @cached_property
+    def slope_fits(self) -> tuple[Trial, Trial]:
+        """With one slope and with free slopes, in the population that the data call for."""
+        if self.sloped_flexible.log_likelihood - self.sloped.log_likelihood > _CLEARLY_FLEXIBLE:
+            return self.flexible, self.sloped_flexible
+        return self.normal, self.sloped
+
+    @cached_property
+    def rasch(self) -> Rasch:
+        return Rasch(self.scores, self.normal)
+
+    @cached_property
+    def association(self) -> Association:
+        return Association(self.rasch, self.sample.pattern, self.sample.known)
+
+    @cached_property
+    def slope_test(self) -> Shifts:
+        regression = Regression(self.rasch, self.sample.pattern, trait=True)
+        return regression.purified(regression.tested.sum())
+
+    @cached_property
+    def crossed(self) -> dict[Comparison, Regression]:
+        """Each item on the comparison's feature, the location and their product."""
+        return {
+            own: Regression(self.rasch, own.pattern, True, own.feature) for own in self.sample.comparisons
+        }
+
+    def tests(self, comparison: Comparison) -> int:
+        """The size of a comparison's family: all items and groups of its variable."""
+        family = (own for each, own in self.crossed.items() if each.variable == comparison.variable)
+        return sum(int(own.tested.sum()) for own in family)
+
+    @cached_property
+    def uniform(self) -> dict[Comparison, Shifts]:
+        return {
+            own: Regression(self.rasch, own.pattern, False, own.feature).purified(self.tests(own))
+            for own in self.crossed
+        }
+
+    @cached_property
+    def nonuniform(self) -> dict[Comparison, Shifts]:
+        return {
+            each: own.purified(self.tests(each)) for each, own in self.crossed.items() if not each.numeric
+        }
+
+    @cached_property
+    def reversals(self) -> tuple[Ints, Floats, Floats]:
+        """The thresholds that another follows, by how much each exceeds that one, and the SD of that."""
+        scores, rasch = self.scores, self.rasch
+        lower = np.flatnonzero(scores.step_of < scores.top[scores.item_of])
+        lower = lower[rasch.people[scores.item_of[lower]] >= FEWEST_PEOPLE]
+        if not len(lower):
+            return lower, np.empty(0), np.empty(0)
+        own, upper = rasch.covariance, lower + 1
+        variance = own[lower, lower] + own[upper, upper] - 2 * own[lower, upper]
+        return lower, rasch.thresholds[lower] - rasch.thresholds[upper], np.sqrt(variance)
+
+    def category(self, threshold: Ints) -> Ints:
+        """The value, as in `Responses`, of the category that a threshold leads to."""
+        return self.scores.offset[self.scores.item_of[threshold]].astype(int) + self.scores.step_of[threshold]
+
+    @cached_property
+    def slopes(self) -> pd.DataFrame:
+        """Slopes with a geometric mean of 1 in size. The flag is the conditional test's."""
+        fit, test = self.slope_fits[1], self.slope_test
+        unit = np.exp(np.log(np.abs(fit.slopes)).mean()) * np.sign(np.median(fit.slopes))
+        # The delta method, in which the geometric mean moves with each slope.
+        derivative = (np.eye(len(fit.slopes)) - np.outer(fit.slopes, 1 / fit.slopes) / len(fit.slopes)) / unit
+        variance = ((derivative @ fit.slope_covariance()) * derivative).sum(axis=1)
+        return self._table(
+            item=self._labels,
+            **_interval(fit.slopes / unit, np.sqrt(np.where(variance > 0, variance, np.nan))),
+            **_verdict(adjusted(test.z, np.isfinite(test.z).sum())),
+            population="normal" if fit is self.sloped else "flexible",
+        )
+
+    def _compared(self, comparison: Comparison, shifts: Shifts) -> pd.DataFrame:
+        return self._table(
+            variable=comparison.variable,
+            group=comparison.group,
+            item=self._labels,
+            **_interval(shifts.estimate, shifts.sd),
+            **_verdict(adjusted(shifts.z, self.tests(comparison))),
+        )
+
+    @cached_property
+    def nonuniform_dif(self) -> pd.DataFrame:
+        """The item's slope in the group less that in the reference, where the other items have 1."""
+        parts = (
+            self._compared(*pair).assign(reference=pair[0].reference) for pair in self.nonuniform.items()
+        )
+        return stacked("nonuniform_dif", parts)
+
+    @cached_property
+    def numeric_dif(self) -> pd.DataFrame:
+        """Rows for the DIF table: logits easier per SD. `size` is that of two SDs, low against high."""
+        parts = (
+            self._compared(own, shifts).assign(
+                size=size_of(2 * shifts.estimate),
+                anchor=shifts.anchor,
+                reference="",
+                n=pd.array([len(own.pattern)] * len(self.items), dtype="Int64"),
+                n_reference=pd.array([None] * len(self.items), dtype="Int64"),
+            )
+            for own, shifts in self.uniform.items()
+            if own.numeric
+        )
+        return stacked("numeric_dif", parts)
+
+    @cached_property
+    def contrast(self) -> pd.DataFrame:
+        """One row, if two or more items were reversed and two or more were not."""
+        sizes = {"reversed": int(self.reversed.sum()), "others": int((~self.reversed).sum())}
+        if min(sizes.values()) < 2:
+            return stacked("contrast", [])
+        estimate, sd = np.array(self.association.contrast(self.reversed))[:, None]
+        p = adjusted(estimate / sd, 1, sides=1)
+        return self._table(**sizes, **_interval(estimate, sd), p=p, flag=p < ALPHA)
+
+    @cached_property
+    def disorder(self) -> pd.DataFrame:
+        """Each item's pair of thresholds with the most evidence of reversal. A sum is not tested."""
+        lower, gap, sd = self.reversals
+        item = self.scores.item_of[lower]
+        tested = ~self.summed[item]
+        table = self._table(
+            item=self._labels[item],
+            category=self.sample.responses.lowest + self.category(lower),
+            **_interval(gap, sd),
+            **_verdict(np.where(tested, adjusted(gap / sd, tested.sum(), sides=1), np.nan)),
+        )
+        return stacked("disorder", [table.loc[pd.Series(gap / sd).groupby(item).idxmax()]])
