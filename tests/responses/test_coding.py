@@ -66,7 +66,7 @@ def test_missing_codes_that_are_common_close_or_hidden():
     assert advice(refusal(CLEAN.mask(survey(seed=1) < 3, -99), items=list(CLEAN)), "missing") == [-99]
     assert advice(refusal(with_cells("q1", 9, frame=survey(top=6) + 1)), "missing") == [9]
     mixed = with_cells("q1", 9).assign(q5=survey(top=10).q5)
-    assert advice(refusal(mixed), "missing") == [9]
+    assert advice(refusal(mixed), "missing") == {"q1": [9]}
     same(prepare(mixed, missing={"q1": 9}), mixed.assign(q1=with_cells("q1", np.nan).q1))
 
 
@@ -171,7 +171,7 @@ def test_a_code_beyond_an_items_labels_is_never_dropped_in_silence():
         with_cells("q1", 6, frame=survey(40)).assign(q5=survey(40, top=6).q5), dict(enumerate(LABELS))
     )
     del frame.attrs["value_labels"]["q5"]
-    assert advice(refusal(frame), "missing") == [6]
+    assert advice(refusal(frame), "missing") == {"q1": [6]}
 
 
 def test_labels_left_over_from_before_a_shift_are_ignored():

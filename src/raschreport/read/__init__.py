@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -11,9 +11,9 @@ from raschreport.errors import DataError
 from raschreport.read import limits
 from raschreport.read.binary import READSTAT, read_parquet, read_statistical
 from raschreport.read.delimited import read_delimited
-from raschreport.read.header import without_qualtrics_rows
+from raschreport.read.exports import tidied
 from raschreport.read.r_files import read_r
-from raschreport.read.table import Request, Table, from_frame
+from raschreport.read.table import Request, Selector, Table, from_frame
 from raschreport.read.workbook import read_workbook
 
 __all__ = ["Data", "Table", "load"]
@@ -35,20 +35,20 @@ def load(
     *,
     sheet: str | int | None = None,
     encoding: str | None = None,
-    holds: Callable[[list[Hashable]], bool] = bool,
+    select: Selector = list,
 ) -> Table:
-    """`holds` tells the wanted table from the others in a file, by its column names."""
+    """`select` tells the wanted table from the others in a file, and the columns that need not be read."""
     if isinstance(data, pd.DataFrame):
         if sheet is not None or encoding is not None:
             raise DataError("sheet= and encoding= are for files. Leave them out with a DataFrame.")
         table = from_frame(data)
     elif isinstance(data, str | os.PathLike):
-        table = _read(Path(data).expanduser(), Request(max_rows, sheet, encoding, holds))
+        table = _read(Path(data).expanduser(), Request(max_rows, sheet, encoding, select))
     else:
         raise DataError(
             f"The data must be a pandas DataFrame or the path of a file, not {type(data).__name__}."
         )
-    table = without_qualtrics_rows(table)
+    table = tidied(table)
     if table.frame.empty:
         raise DataError("The data have no rows of responses.")
     return table

@@ -1,8 +1,12 @@
 """CSV and its relatives."""
 
 import csv
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import chardet
 import clevercsv
@@ -10,49 +14,108 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from raschreport.errors import DataError
-from raschreport.read import limits
+from raschreport.read import layout, limits
 from raschreport.read.header import ROWS_SEARCHED, find_header, named
 from raschreport.read.table import Request, Table
 
+# Other code pages cannot be told from Windows-1252 by a few names among numbers.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_NAME_IT = (
+    'name its encoding in encoding=, such as "cp1250" (Central European), "cp1251" (Cyrillic), "gbk" '
+    '(Chinese) or "cp932" (Japanese), or save it as UTF-8'
+)
+# Western names have neither runs of accented letters nor such signs inside a word.
+_GARBLED = re.compile(r"[À-ÿ¡-¿]{3}|[A-Za-zÀ-ÿ][¡-¨¯³¶¸-¹¼-¿×÷][A-Za-zÀ-ÿ]")
 _BLOCK_CELLS = 2_000_000
 
 
 def read_delimited(path: Path, request: Request) -> Table:
     lines = _count_lines(path) - ROWS_SEARCHED
     limits.check_file(lines, 1, request.max_rows)
-    with path.open(encoding=request.encoding or _encoding(path), newline="") as file:
-        sample = "".join(file.readlines(50_000))
-        # Only in a .txt or .dat file can a space be the delimiter: elsewhere it is part of a label.
-        candidates = list(",;\t| " if path.suffix.lower() in (".txt", ".dat") else ",;\t|")
-        dialect = clevercsv.Detector().detect(sample, delimiters=candidates) if sample.strip() else None
-        delimiter = (dialect and dialect.delimiter) or ","
-
-        def records(count: int) -> list[list[str]]:
-            file.seek(0)
-            reader = csv.reader(iter(file.readline, ""), delimiter=delimiter, skipinitialspace=True)
-            return list(islice(reader, count))
-
-        top = records(ROWS_SEARCHED)
-        start = find_header(top)
-        header = top[start]
-        _reject_longer_rows(header, top[start + 1 :], start + 2)
-        width = max(len(header), *map(len, top[start:]))
-        limits.check_file(lines, width, request.max_rows)
-        records(start + 1)
-        blocks = pd.read_csv(
-            file,
-            sep=delimiter,
-            names=range(width),
-            dtype=str,  # 007 is not 7
-            chunksize=max(_BLOCK_CELLS // width, 1000),
-            skipinitialspace=True,
-            keep_default_na=False,  # "None" may be a response
-            na_values=[""],
+    encoding = request.encoding or _encoding(path)
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            table = _table(file, path, lines, request)
+    except UnicodeError as error:
+        raise DataError(f"{path.name} is not in the encoding {encoding}. Please {_NAME_IT}.") from error
+    if request.encoding or encoding.lower().startswith(("ascii", "utf")):
+        return table
+    doubt = "The file does not state its encoding and was read as Windows-1252"
+    if garbled := [name for name in table.frame.columns if _GARBLED.search(name)]:
+        raise DataError(
+            f'{doubt}, in which a column is named "{garbled[0][:60]}". If that is right, use '
+            f'encoding="cp1252". Otherwise {_NAME_IT}.'
         )
-        frames = [block.astype("category") for block in blocks]
-    frame = pd.DataFrame({i: union_categoricals([block[i] for block in frames]) for i in range(width)})
-    return named(frame, top[:start], header)
+    return replace(table, encoding_doubt=f"{doubt}. If its letters are wrong, {_NAME_IT}.")
+
+
+def _table(file: TextIO, path: Path, lines: int, request: Request) -> Table:
+    # A named encoding leaves the byte-order mark in the text.
+    origin = file.tell() if file.read(1) == "\ufeff" else 0
+    file.seek(origin)
+    sample = "".join(file.readlines(50_000))
+    # Only in a .txt or .dat file can a space be the delimiter: elsewhere it is part of a label.
+    spaced = path.suffix.lower() in (".txt", ".dat")
+    if spaced:
+        layout.reject_fixed_width(sample, path.name)
+    delimiter = _delimiter(sample, ",;\t| " if spaced else ",;\t|")
+
+    def records() -> Iterator[list[str]]:
+        file.seek(origin)
+        source: Iterator[str] = iter(file.readline, "")
+        if delimiter == " ":
+            source = (line.strip(" \r\n") + "\n" for line in source)
+        try:
+            yield from csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+        except csv.Error as error:
+            raise DataError(layout.UNCLOSED) from error
+
+    top = list(islice(records(), ROWS_SEARCHED))
+    start = find_header(top)
+    header, first = top[start], top[start + 1 :]
+    if layout.has_row_names(header, first, like_r=sample.startswith('"') or delimiter.isspace()):
+        header = ["", *header]
+    layout.reject_longer_rows(header, first, start + 2)
+    # A line may end in a delimiter.
+    width = max(len(header), *map(len, top[start:])) + (delimiter == " ")
+    limits.check_file(lines, width, request.max_rows)
+    list(islice(records(), start + 1))
+    try:
+        frame = _cells(file, delimiter, width)
+    except pd.errors.ParserError as error:
+        layout.reject_longer_rows(header, islice(records(), start + 1, None), start + 2)
+        raise DataError(layout.UNCLOSED if "EOF" in str(error) else f"{path.name}: {error}") from error
+    if frame.iloc[:, len(header) :].notna().any(axis=None):
+        layout.reject_longer_rows(header, islice(records(), start + 1, None), start + 2)
+    layout.reject_swallowed_rows(frame, delimiter, start + 2)
+    table = named(frame, top[:start], header)
+    last = max(position for position, name in enumerate(header) if name.strip())
+    if frame[last].isna().any():
+        short = layout.shorter_rows(last + 1, islice(records(), start + 1, None), start + 2, delimiter)
+        return replace(table, notes=(*table.notes, *short))
+    return table
+
+
+def _delimiter(sample: str, candidates: str) -> str:
+    """Quotation marks are taken out first, since a stray one would hide the delimiters after it."""
+    plain = re.sub(r'"[^"\r\n]*"', "x", sample).replace('"', "").replace("'", "")
+    dialect = clevercsv.Detector().detect(plain, delimiters=list(candidates)) if plain.strip() else None
+    return (dialect and dialect.delimiter) or ","
+
+
+def _cells(file: TextIO, delimiter: str, width: int) -> pd.DataFrame:
+    blocks = pd.read_csv(
+        file,
+        sep=delimiter,
+        names=range(width),
+        dtype=str,  # 007 is not 7
+        chunksize=max(_BLOCK_CELLS // width, 1000),
+        skipinitialspace=True,
+        keep_default_na=False,  # "None" may be a response
+        na_values=[""],
+    )
+    frames = [block.astype("category") for block in blocks]
+    return pd.DataFrame({i: union_categoricals([block[i] for block in frames]) for i in range(width)})
 
 
 def _count_lines(path: Path) -> int:
@@ -67,13 +130,3 @@ def _encoding(path: Path) -> str:
     if found is None:
         raise DataError(f"{path.name} is not a text file. Give it the suffix of its real format.")
     return found
-
-
-def _reject_longer_rows(header: list[str], rows: list[list[str]], first_number: int) -> None:
-    """There is no telling which of such a row's values belongs to which column."""
-    for number, row in enumerate(rows, first_number):
-        if any(cell.strip() for cell in row[len(header) :]):
-            raise DataError(
-                f"Row {number} has {len(row)} cells but there are {len(header)} column names. Name every "
-                "column, row numbers included, and put quotes around any value that contains the delimiter."
-            )

@@ -1,7 +1,8 @@
-"""Find the column names among the first rows of an export."""
+"""Find the column names among the first rows of a file."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,12 @@ from raschreport.read.table import Table
 
 ROWS_SEARCHED = 100
 
+type Rows = Sequence[Sequence[Any]]
+
+# An e-mail address, an IP address, or a date with a time of day.
+_PERSONAL = re.compile(r"\S+@\S+\.\w+|\d+(\.\d{1,3}){3}|[\d/.-]{8,10}[ T](?!00:00)\d?\d:\d\d.*")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d*)?")
+
 
 def cell_text(cell: Any) -> str:
     """A cell as a person would type it: no padding, and 3 for 3.0."""
@@ -19,21 +26,73 @@ def cell_text(cell: Any) -> str:
     return " ".join(str(cell).split())
 
 
-def find_header(rows: Sequence[Sequence[Any]]) -> int:
-    """The first row that spans the table. Titles and banners above it fill few cells."""
-    filled = [[bool(cell_text(cell)) for cell in row] for row in rows]
-    width = max(map(sum, filled), default=0)
-    if width == 0:
+def find_header(rows: Rows) -> int:
+    """The first row that spans the table, alone or with a second row of names. Titles fill few cells."""
+    text = [[cell_text(cell) for cell in row] for row in rows]
+    sizes = [sum(map(bool, row)) for row in text]
+    if not (width := max(sizes, default=0)):
         raise DataError("The file is empty.")
-    return next(
-        number
-        for number, row in enumerate(filled)
-        # A column of row numbers often has no name.
-        if sum(row) >= 0.7 * width or (sum(row) == width - 1 > 1 and not row[0])
-    )
+    for number, (row, size) in enumerate(zip(text, sizes, strict=True)):
+        if size > 1 and continues_names(row, text[number + 1 :]):
+            return number
+        # A column of row numbers often has no name, and R leaves no cell for it.
+        if size >= 0.7 * width or (size == width - 1 > 1 and (not row[0] or len(row) == size)):
+            break
+    if _holds_answers(row, text[number + 1 :]):
+        raise DataError(
+            f"The file seems to have no column names: row {number + 1}, the first that spans the table, "
+            "looks like a person's answers. Put a row of names, such as q1, q2, above the answers, with a "
+            "name for every column."
+        )
+    return number
 
 
-def named(frame: pd.DataFrame, above: Sequence[Sequence[Any]], header: Sequence[Any]) -> Table:
+def continues_names(names: list[str], below: list[list[str]]) -> bool:
+    """Whether the next row names the columns under a heading, as in SurveyMonkey's exports."""
+    if len(below) < 2:
+        return False
+    second, *body = below
+    columns = range(max(len(names), len(second)))
+    pairs = [(_cell(names, i), _cell(second, i)) for i in columns]
+    first = next(pair for pair in pairs if any(pair))
+    if first[1] or not any(second):
+        return False
+    if first[0].casefold().replace("_", " ") == "respondent id" and "collector" in " ".join(names).casefold():
+        return True
+    filled = [i for i in columns if pairs[i][1]]
+    answers = [i for i in filled if any(_cell(row, i) == pairs[i][1] for row in body)]
+    under_heading = [lower for upper, lower in pairs if lower and not upper]
+    return len(under_heading) > 1 and not answers and not any(map(_NUMBER.fullmatch, second))
+
+
+def _cell(row: list[str], position: int) -> str:
+    return row[position] if position < len(row) else ""
+
+
+def _holds_answers(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row is like those below it. Columns may still be named 1, 2, 3 in order."""
+    cells = [cell for cell in row if cell]
+    if len(cells) > 2 and cells in ([str(i + start) for i in range(len(cells))] for start in (0, 1)):
+        return False
+    body = [other for other in below if other != row]
+    seen = Counter(cell for other in body for cell in other)
+    repeated = [cell for cell, count in Counter(cells).items() if count > 1 and seen[cell] > 1]
+
+    def fits(position: int, cell: str) -> bool:
+        """An answer that others gave, or a value in a column of measurements or identifiers."""
+        column = {_cell(other, position) for other in body} - {""}
+        return seen[cell] > 1 or (len(column) > 11 and _shape(cell) in map(_shape, column))
+
+    personal = [cell for cell in cells if _PERSONAL.fullmatch(cell) and _shape(cell) in map(_shape, seen)]
+    return bool(repeated or personal) or all(fits(i, cell) for i, cell in enumerate(row) if cell)
+
+
+def _shape(cell: str) -> str:
+    """P017 and P4 have one shape, and so have any two e-mail addresses."""
+    return "@" if "@" in cell else re.sub(r"\d+", "0", cell)
+
+
+def named(frame: pd.DataFrame, above: Rows, header: Sequence[Any]) -> Table:
     """Name the columns of `frame`, dropping those with neither a name nor content."""
     names = [cell_text(cell) for cell in header] + [""] * (frame.shape[1] - len(header))
     kept = [i for i, name in enumerate(names) if name or frame.iloc[:, i].notna().any()]
@@ -41,30 +100,3 @@ def named(frame: pd.DataFrame, above: Sequence[Sequence[Any]], header: Sequence[
     titled = any(cell_text(cell) for row in above for cell in row)
     notes = ("Text above the column names was skipped.",) if titled else ()
     return Table(frame, notes=notes, from_text=True)
-
-
-def without_qualtrics_rows(table: Table) -> Table:
-    """Qualtrics puts the question text under the names and, in recent CSV files, a row of JSON too."""
-    frame = table.frame
-    top = [["" if pd.isna(cell) else cell_text(cell) for cell in row] for row in _first_rows(frame)]
-    if not top:
-        return table
-    landmarks = {("V1", "ResponseID"), ("ResponseId", "Response ID"), ("StartDate", "Start Date")}
-    if len(top) == 2 and any(cell.startswith('{"ImportId":') for cell in top[1]):
-        extra = 2
-    elif landmarks & set(zip(frame.columns, top[0], strict=True)):
-        extra = 1
-    else:
-        return table
-    body = frame.iloc[extra:]
-    return replace(
-        table,
-        frame=body.reset_index(drop=True) if table.from_text else body,
-        wording=dict(zip(frame.columns, top[0], strict=True)) | table.wording,
-        notes=(*table.notes, "The question text in the Qualtrics header was used as the item wording."),
-    )
-
-
-def _first_rows(frame: pd.DataFrame) -> list[list[Any]]:
-    rows = frame.iloc[:2].to_numpy(dtype=object).tolist()
-    return [[cell if pd.api.types.is_scalar(cell) else None for cell in row] for row in rows]

@@ -1,10 +1,11 @@
-"""Data frames saved by R, with the labels that haven, Hmisc and labelled attach to columns."""
+"""Data frames and matrices saved by R, with the labels that haven, Hmisc and labelled attach to columns."""
 
 import bz2
 import gzip
 import lzma
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,34 +31,76 @@ def read_r(path: Path, request: Request) -> Table:
             default_encoding=request.encoding or parsed.extra.encoding or "utf-8"
         ).convert
 
-        def attributes(node: Any) -> dict[str, Any]:
-            return convert(node.attributes) if node.attributes else {}
+        tables = [
+            _table(node, convert)
+            for node in _saved(parsed.object)
+            if _is_frame(facts := _attributes(node, convert)) or len(facts.get("dim", ())) == 2
+        ]
+    if len(tables) > 1:
+        tables = [
+            table for table in tables if request.select(list(table.frame.columns)) is not None
+        ] or tables
+    if len(tables) != 1:
+        raise DataError(
+            f"{path.name} holds {len(tables)} data frames or matrices that could be the data. Save the one "
+            "to analyse by itself, with saveRDS(as.data.frame(x), file)."
+        )
+    rows, columns = tables[0].frame.shape
+    limits.check_file(rows, columns, request.max_rows)
+    return tables[0]
 
-        frames = [node for node in _saved(parsed.object) if "data.frame" in attributes(node).get("class", ())]
-        if len(frames) != 1:
-            raise DataError(
-                f"{path.name} holds {len(frames)} data frames. Save the one to analyse by itself, with "
-                "saveRDS(as.data.frame(x), file)."
-            )
-        about = attributes(frames[0])
-        names = about["names"].tolist()
-        # Column by column, since converting the whole frame loses labels and repeated names.
-        columns = [_series(convert(node)) for node in frames[0].value]
-        table = Table(pd.concat(columns, axis=1).set_axis(names, axis=1))
-        limits.check_file(len(table.frame), len(names), request.max_rows)
-        if about["row.names"].dtype.kind == "U":
-            table.frame.index = pd.Index(about["row.names"].tolist())
-        for name, node in zip(names, frames[0].value, strict=True):
-            facts = attributes(node)
-            if "label" in facts:
-                table.wording[name] = str(facts["label"][0])
-            if "labels" in facts:
-                codes = _attribute(node, "labels", convert)
-                labels = attributes(codes).get("names", ())
-                table.value_labels[name] = dict(zip(_series(facts["labels"]), map(str, labels), strict=False))
-            spans = [(code, code) for code in np.asarray(facts.get("na_values", [])).tolist()]
-            table.declared_missing[name] = spans + ([tuple(facts["na_range"])] if "na_range" in facts else [])
+
+def _attributes(node: Any, convert: Any) -> dict[str, Any]:
+    return convert(node.attributes) if node.attributes else {}
+
+
+def _is_frame(facts: dict[str, Any]) -> bool:
+    return "data.frame" in facts.get("class", ())
+
+
+def _table(root: Any, convert: Any) -> Table:
+    """Column by column, since converting a whole frame loses labels and repeated names."""
+    columns = list(_columns(root, "", convert))
+    frame = pd.concat([values for _, values, _ in columns], axis=1)
+    table = Table(frame.set_axis([name for name, _, _ in columns], axis=1))
+    about = _attributes(root, convert)
+    rows = about["row.names"] if _is_frame(about) else _dimension_names(about)[0]
+    if rows is not None and rows.dtype.kind == "U":
+        table.frame.index = pd.Index(rows.tolist())
+    for name, _, node in columns:
+        facts = _attributes(node, convert)
+        if "label" in facts:
+            table.wording[name] = str(facts["label"][0])
+        if "labels" in facts:
+            labels = _attributes(_attribute(node, "labels", convert), convert).get("names", ())
+            table.value_labels[name] = dict(zip(_series(facts["labels"]), map(str, labels), strict=False))
+        spans = [(code, code) for code in np.asarray(facts.get("na_values", [])).tolist()]
+        table.declared_missing[name] = spans + ([tuple(facts["na_range"])] if "na_range" in facts else [])
     return table
+
+
+def _columns(node: Any, name: str, convert: Any) -> Iterator[tuple[str, pd.Series, Any]]:
+    """Each column's name, values and node. A matrix `resp` in a frame gives `resp.q1`, as in R."""
+    facts = _attributes(node, convert)
+    prefix = f"{name}." if name else ""
+    if _is_frame(facts):
+        for inner, child in zip(facts["names"].tolist(), node.value, strict=True):
+            yield from _columns(child, prefix + inner, convert)
+    elif len(facts.get("dim", ())) == 2:
+        height, width = facts["dim"].tolist()
+        values = _series(convert(replace(node, attributes=None)))
+        names = _dimension_names(facts)[1]
+        for j in range(width):
+            inner = (f"{j + 1}" if name else f"V{j + 1}") if names is None else str(names[j])
+            column = values.iloc[j * height : (j + 1) * height].reset_index(drop=True)
+            yield name if name and width == 1 else prefix + inner, column, node
+    else:
+        yield name, _series(convert(node)), node
+
+
+def _dimension_names(facts: dict[str, Any]) -> list[Any]:
+    names = facts.get("dimnames", [None, None])
+    return list(names.values() if isinstance(names, dict) else names)
 
 
 def _check_unpacked_size(path: Path) -> None:
@@ -91,4 +134,4 @@ def _series(vector: Any) -> pd.Series:
         return pd.Series(np.ma.filled(vector.astype(float), np.nan))
     if isinstance(vector, pd.Categorical) or getattr(vector, "ndim", None) == 1:
         return pd.Series(vector if isinstance(vector, pd.Categorical) else np.asarray(vector))
-    return pd.Series([], dtype=object)  # a list or matrix inside the frame cannot be an item
+    return pd.Series([], dtype=object)  # a list inside the frame cannot be an item

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from raschreport.errors import DataError
 from raschreport.read import Table
+from raschreport.read.formulas import UNCALCULATED
 from raschreport.read.header import cell_text
 
 # A number, or text with its case, spacing and typography evened out.
@@ -24,6 +25,8 @@ BLANK = frozenset({"", ".", "na", "n/a", "nan", "<na>", "null", "#n/a", "#null!"
 MOST_DISTINCT = 300
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
+# Excel and LibreOffice name their errors in the user's language.
+_FAILED = re.compile(rf"{UNCALCULATED}|#(?!NULL!)[^\W\d][\w/]*[!?]|Err:5\d\d")
 _TYPOGRAPHY = str.maketrans("‘’´“”–—−", "'''\"\"---", "\u200b\ufeff")
 
 
@@ -96,6 +99,26 @@ def cells_of(table: Table, column: Hashable) -> Cells:
     levelled = isinstance(series.dtype, pd.CategoricalDtype) and not table.from_text
     levels = tuple(map(cell_text, series.cat.categories.tolist())) if levelled else ()
     return Cells(counts, shown, levels, levelled and series.cat.ordered, keys, positions.astype(np.int16))
+
+
+def reject_failed_formulas(table: Table, column: Hashable, missing: list[Any]) -> None:
+    """A formula that failed says nothing of whether the person answered."""
+    series = table.frame[column]
+    if series.dtype.kind != "O" or not table.from_text:
+        return
+    allowed = set(map(key_of, missing))
+    for cell in series.dropna().unique():
+        if isinstance(cell, str) and _FAILED.fullmatch(cell.strip()) and key_of(cell) not in allowed:
+            row = table.row_number((series == cell).to_numpy())
+            where = f'Column "{column}" has, first in row {row} of the data,'
+            if cell == UNCALCULATED:
+                raise DataError(
+                    f"{where} a formula with no stored value. Open the workbook in a spreadsheet program and "
+                    "save it again."
+                )
+            raise DataError(
+                f"{where} the error {cell.strip()}. Mend the formula, or empty the cell if it is no answer."
+            )
 
 
 def labels_of(table: Table, column: Hashable) -> dict[Key, str]:

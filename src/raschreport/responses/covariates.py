@@ -30,8 +30,8 @@ def read_covariate(
         return grouping.membership, grouping.notes
     if np.isinf(numbers).any():
         raise DataError(
-            f'Column "{column}" in covariates= is infinite in row {np.isinf(numbers).argmax() + 1} of the '
-            "data. Correct or empty such cells."
+            f'Column "{column}" in covariates= is infinite in row {table.row_number(np.isinf(numbers))} of '
+            "the data. Correct or empty such cells."
         )
     labels = {code: text for code, text in labels_of(table, column).items() if isinstance(code, float)}
     own = set(map(key_of, missing.own.get(column, [])))

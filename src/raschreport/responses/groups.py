@@ -57,9 +57,8 @@ def read_group(
         code for code, text in labels.items() if isinstance(key := key_of(text), str) and key in absent
     }
     present = [key for key in cells.counts if key not in absent and not is_declared_missing(key, ranges)]
-    doubtful = {key for key in present if key in shared or key == "na"}
     kept = _real_codes([key for key in present if isinstance(key, float)], shared, labels)
-    if "na" in doubtful and ("na" in labels or _na_is_a_name(cells, writes_na)):
+    if "na" in present and ("na" in labels or _na_is_a_name(cells, writes_na)):
         kept.add("na")
     absent |= (BLANK | shared) - kept
 

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from raschreport.errors import DataError
 from raschreport.read import Data, limits, load
 from raschreport.read.header import cell_text
+from raschreport.responses.cells import reject_failed_formulas
 from raschreport.responses.identifiers import distinct
 from raschreport.responses.model import Responses
-from raschreport.responses.names import Names
+from raschreport.responses.names import Names, selector
 from raschreport.responses.phrases import counted
 from raschreport.responses.wide import prepare
 
@@ -34,20 +35,20 @@ def prepare_long(
         max_rows=limits.RESPONSES,
         sheet=sheet,
         encoding=encoding,
-        holds=lambda names: Names(names).covers([person, item, response]),
+        select=selector(person, item, response, options.get("groups"), options.get("covariates")),
     )
     limits.check(len(table.frame), limits.RESPONSES, "rows", "Analyse a random sample of the people.")
     names = Names(table.frame.columns)
-    person, item, response = (
-        names.one(person, "person"),
-        names.one(item, "item"),
-        names.one(response, "response"),
-    )
+    with table.explaining():
+        person, item = names.one(person, "person"), names.one(item, "item")
+        response = names.one(response, "response")
     if len({person, item, response}) < 3:
         raise DataError("person=, item= and response= must name three different columns.")
     identifier = options.pop("id", None)
     if str(identifier or person) != str(person):
         raise DataError("With one row per response, person= is the identifier. Leave out id=.")
+    for column in (person, item):
+        reject_failed_formulas(table, column, [])
     frame = _identified(table.frame, person, item, response)
     rows, people = distinct(frame[person], table.from_text)
     columns, items = distinct(frame[item], table.from_text)
@@ -87,12 +88,14 @@ def prepare_long(
     reshaped = replace(
         table,
         frame=pd.DataFrame(wide, index=people.rename(person)),
+        kept=None,
         wording=table.value_labels.get(item, {}),
         value_labels=carried(table.value_labels),
         declared_missing=carried(table.declared_missing),
         notes=(*table.notes, f"{note} by {counted(len(chosen), 'item')}."),
     )
-    prepared = prepare(reshaped, **options | about_people | {"items": chosen})
+    options |= about_people | {"items": chosen}
+    prepared = prepare(reshaped, **options)
     return prepared if identifier is None else replace(prepared, ids=prepared.index.to_series())
 
 

@@ -8,8 +8,21 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from raschreport.errors import DataError
+from raschreport.read.table import Selector
 from raschreport.responses.cells import as_list
 from raschreport.responses.phrases import agree, quoted
+
+
+def selector(*wanted: Any, optional: Any = None) -> Selector:
+    """The columns that some arguments name. With `optional="*"` the rest are used too."""
+
+    def select(columns: list[Hashable]) -> list[Hashable] | None:
+        names = Names(columns)
+        required = [names.matches(name) for argument in wanted for name in as_list(argument)]
+        found = [*required, *map(names.matches, as_list(optional))]
+        return [label for labels in found for label in labels] if all(required) else None
+
+    return select
 
 
 class Names:
@@ -28,13 +41,6 @@ class Names:
         found = list(dict.fromkeys(label for name in asked for label in self._matches(name, argument)))
         self.require_unique(found)
         return found
-
-    def covers(self, wanted: Any) -> bool:
-        """Whether every name and pattern stands for something."""
-        try:
-            return all(self._matches(name, "") for name in as_list(wanted))
-        except DataError:
-            return False
 
     def one(self, wanted: Any, argument: str) -> Hashable:
         found = self.find(wanted, argument)
@@ -68,7 +74,7 @@ class Names:
                 + (", in the first row." if self.kind == "column" else ".")
             )
 
-    def _matches(self, name: Any, argument: str) -> list[Hashable]:
+    def matches(self, name: Any) -> list[Hashable]:
         text = str(name)
         for spelling in (text, " ".join(text.split())):
             if spelling in self._by_text:
@@ -79,7 +85,14 @@ class Names:
             return found
         parts = [part.strip() for part in text.split(",")]
         if len(parts) > 1 and all(part in self or "*" in part for part in parts):
-            return [label for part in parts for label in self._matches(part, argument)]
+            each = [self.matches(part) for part in parts]
+            return [label for labels in each for label in labels] if all(each) else []
+        return []
+
+    def _matches(self, name: Any, argument: str) -> list[Hashable]:
+        if found := self.matches(name):
+            return found
+        text = str(name)
         folded = {known.casefold(): known for known in self._by_text}
         close = difflib.get_close_matches(text.casefold(), folded, n=1, cutoff=0.8)
         hint = f'Did you mean "{folded[close[0]]}"? ' if close else ""

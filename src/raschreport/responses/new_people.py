@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from raschreport.errors import DataError
 from raschreport.read import Data, Table, limits, load
-from raschreport.responses.cells import cells_of, declared_ranges, is_declared_missing
+from raschreport.responses.cells import Key, cells_of, declared_ranges, is_declared_missing, key_of, labels_of
 from raschreport.responses.coding import MISSING, Column, Derived
 from raschreport.responses.identifiers import read_ids
 from raschreport.responses.model import Responses
-from raschreport.responses.names import Names
+from raschreport.responses.names import Names, selector
 from raschreport.responses.phrases import listed, quoted
 
 
@@ -21,7 +21,9 @@ def encode(
 ) -> Responses:
     """Nothing is inferred from `data`. It needs the items, and any group they were split by."""
     needed = [part for item in responses.items for part in item.parts]
-    table = load(data, sheet=sheet, encoding=encoding, holds=lambda names: Names(names).covers(needed))
+    needed += [split.variable for item in responses.items for split in item.splits]
+    select = selector(needed, optional=None if responses.ids is None else [responses.ids.name])
+    table = load(data, sheet=sheet, encoding=encoding, select=select)
     limits.check_design(len(table.frame), len(responses.items))
     names = Names(table.frame.columns)
     groups: dict[str, pd.Categorical] = {}
@@ -35,7 +37,8 @@ def encode(
             groups[variable] = pd.Categorical.from_codes(codes, dtype=responses.groups[variable].dtype)
         return coding.apply([evaluate(part) for part in coding.parts], groups)
 
-    values = np.column_stack([evaluate(item.coding) for item in responses.items])
+    with table.explaining():
+        values = np.column_stack([evaluate(item.coding) for item in responses.items])
     ids = None
     if responses.ids is not None and responses.ids.name in names:
         ids = read_ids(table.frame[names.one([responses.ids.name], "id")], table.from_text)
@@ -53,7 +56,7 @@ def _translate(table: Table, names: Names, coding: Column) -> NDArray[np.int8]:
     column = names.one([coding.name], "data")
     cells = cells_of(table, column)
     ranges = (*coding.missing_ranges, *declared_ranges(table, column))
-    values = dict(coding.values)
+    values = _by_label(dict(coding.values), labels_of(table, column))
     values |= {key: MISSING for key in cells.counts if is_declared_missing(key, ranges)}
     if unknown := [cells.shown[key] for key in cells.counts if key not in values]:
         known = [key for key, value in coding.values if value != MISSING]
@@ -63,3 +66,14 @@ def _translate(table: Table, names: Names, coding: Column) -> NDArray[np.int8]:
             f"({listed(codes or known, 12)}). Correct or empty such cells."
         )
     return cells.translate(values)
+
+
+def _by_label(values: dict[Key, int], labels: dict[Key, str]) -> dict[Key, int]:
+    """A new file may have the same labels under other codes. Its remaining codes then mean nothing known."""
+    keys = {code: key_of(label) for code, label in labels.items()}
+    matched = {
+        code: values[key] for code, key in keys.items() if isinstance(key, str) and key and key in values
+    }
+    if all(values.get(code) == value for code, value in matched.items() if value != MISSING):
+        return values | matched
+    return {key: value for key, value in values.items() if isinstance(key, str) or value == MISSING} | matched

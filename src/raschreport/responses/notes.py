@@ -64,6 +64,18 @@ def scale_notes(answers: list[Answers], items: tuple[Item, ...], low: int) -> It
     yield from reversal_notes([item for item in items if item.reversed], low)
 
 
+def mirror_notes(answers: list[Answers], by_label: list[int]) -> Iterator[str]:
+    for relabelled, outcome in ((True, "scored by label"), (False, "taken as reversed already")):
+        names = [
+            item.name for j, item in enumerate(answers) if item.mirrors and (j in by_label) == relabelled
+        ]
+        if names:
+            yield (
+                f"{items_named(names, 12)} had the labels in the opposite order of codes to the other items, "
+                f"and {agree(len(names), 'was', 'were')} {outcome}."
+            )
+
+
 def reversal_notes(items: list[Item], low: int) -> Iterator[str]:
     for top in sorted({item.top for item in items}):
         names = [item.name for item in items if item.top == top]

@@ -35,7 +35,7 @@ def argument(name: str, value: Any) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(key): _plain(inner) for key, inner in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple | range):
         return [_plain(inner) for inner in value]
     if isinstance(value, float):
         return int(value) if value.is_integer() and abs(value) < 1e15 else value

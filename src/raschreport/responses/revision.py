@@ -20,6 +20,7 @@ from raschreport.responses.names import Names
 from raschreport.responses.notes import left_out_notes, reversal_notes
 from raschreport.responses.phrases import agree, counted, listed, quoted
 from raschreport.responses.scale import may_be_shorter
+from raschreport.responses.scoring import mirrored
 
 type Entry = tuple[Item, NDArray[np.int8]]
 
@@ -99,7 +100,7 @@ class _Round:
             if isinstance(coding, Column) and unsettled and may_be_shorter(int(values.max()), top):
                 top = int(values.max())
                 coding = coding.shortened(top)
-            item = replace(item, labels=item.labels[::-1], top=top, coding=coding.mirrored())
+            item = mirrored(replace(item, top=top, coding=coding))
             self.entries[name] = item, np.where(values == MISSING, MISSING, top - values).astype(np.int8)
             turned.append(item)
         self.done.extend(reversal_notes(turned, self.lowest))

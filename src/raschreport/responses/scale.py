@@ -1,24 +1,28 @@
 """Put all items on one scale that starts at 0."""
 
-from collections import Counter, defaultdict
-from typing import Any
+from collections import Counter
 
 from raschreport.errors import DataError
 from raschreport.read import limits
-from raschreport.responses.answers import Answers
+from raschreport.responses.answers import Answers, stating
 from raschreport.responses.cells import Key, key_of
 from raschreport.responses.coding import MISSING, Column
+from raschreport.responses.labels import align_labels, vet_labels
+from raschreport.responses.missing import MissingCodes
 from raschreport.responses.model import Item
 from raschreport.responses.phrases import agree, argument, listed, quoted
-from raschreport.responses.strays import is_conventional, scale_range, stray_codes
+from raschreport.responses.strays import is_conventional, stray_codes
 
 
-def settle_scale(items: list[Answers], lowest: int | None, missing: list[Any]) -> tuple[int, int]:
+def settle_scale(items: list[Answers], lowest: int | None, missing: MissingCodes) -> tuple[int, int]:
     """The lowest and highest code. Afterwards an item's labels, if it has any, span its own codes."""
-    _align_orders(items)
-    _vet_labels(items)
+    vet_labels(items, missing)
+    _reject_strays([item for item in items if not item.order], items, lowest, missing)
+    align_labels(items)
+    _reject_unplaceable(items)
+    if lowest is None:
+        _start_at_first_label(items, missing)
     numeric = [item for item in items if not item.order]
-    _reject_strays(numeric, lowest, missing)
     known = [code for item in numeric for code in (*item.codes, *item.labels)]
     low = lowest if lowest is not None else min(known, default=0)
     high = max(known, default=low)
@@ -37,7 +41,7 @@ def settle_scale(items: list[Answers], lowest: int | None, missing: list[Any]) -
     return low, high
 
 
-def coded_item(item: Answers, low: int, high: int, reverse: bool, wording: str) -> Item:
+def coded_item(item: Answers, low: int, high: int, wording: str) -> Item:
     values: dict[Key, int]
     if item.order:
         values = {key: value for value, key in enumerate(item.order)}
@@ -51,14 +55,13 @@ def coded_item(item: Answers, low: int, high: int, reverse: bool, wording: str) 
         values |= {float(code): code - low for code in codes}
         if labels == [str(code) for code in codes]:
             labels = []
-        if reverse and not item.labels:
-            _reject_unclear_reversal(item, low, high)
     top = max(values.values())
-    values |= dict.fromkeys(sorted(item.missing, key=str), MISSING)
+    spelled = {cell: values[key] for cell, key in item.spellings.items() if key in values}
+    if any(isinstance(cell, float) for cell in spelled) and item.labelled_by_file:
+        values = {key: value for key, value in values.items() if isinstance(key, str)}  # numbers are codes
+    values |= spelled | dict.fromkeys(sorted(item.missing, key=str), MISSING)
     stated = bool(item.order or item.labels)
     coding = Column(item.name, tuple(values.items()), item.missing_ranges, top, stated=stated)
-    if reverse:
-        coding, labels = coding.mirrored(), labels[::-1]
     return Item(item.name, wording, tuple(labels), item.column, top, coding)
 
 
@@ -67,43 +70,31 @@ def may_be_shorter(reached: int, top: int) -> bool:
     return reached < top - 1 or reached == 1 < top
 
 
-def _align_orders(items: list[Answers]) -> None:
-    """A categorical that has lost its unused lowest levels must not start again from 0."""
-    orders = {tuple(item.order): item.order for item in items if item.order and not item.stated}
-    for item in items:
-        own = tuple(item.order)
-        if own and not item.stated:
-            wider = [keys for keys in orders if any(keys[i : i + len(own)] == own for i in range(len(keys)))]
-            item.order = orders[max(wider, key=len)]
+def _reject_unplaceable(items: list[Answers]) -> None:
+    """Labels cannot be laid over bare codes where other items show that the codes are not in their order."""
+    bare = [item for item in items if item.unplaced]
+    for other in items if bare else []:
+        if other.labelled_by_file and tuple(other.order.values()) == bare[0].unplaced:
+            raise DataError(
+                f'Item "{bare[0].name}" has no value labels, and the codes of "{other.name}" do not run in '
+                "the order of categories=. Label the item in the file, or list its codes, lowest first, "
+                "under its own name in categories=."
+            )
 
 
-def _vet_labels(items: list[Answers]) -> None:
-    """Decide what a file's value labels say about the scale, for all items that share them."""
-    sharing = defaultdict(list)
-    for item in items:
-        if item.labels and not item.stated and not item.order:
-            sharing[tuple(sorted(item.labels.items()))].append(item)
-    for pairs, alike in sharing.items():
-        labels = dict(pairs)
-        used: Counter[int] = Counter()
-        for item in alike:
-            used.update(item.codes)
-        scale = scale_range({**dict.fromkeys(labels, 0), **used})
-        # Codes such as 0, 10, 20 are a scale. One code by itself, or a 99, is not part of it.
-        apart = [code for code in labels if code not in scale and not is_conventional(code)]
-        spread = len(apart) > 1 or len(scale) == 1
-        kept = {code: label for code, label in pairs if code in scale or (spread and code in apart)}
-        gaps = len(kept) > 2 and max(kept) - min(kept) >= len(kept)
-        for item in alike:
-            if gaps and used.keys() <= kept.keys():
-                item.order, item.labels = {float(code): label for code, label in kept.items()}, {}
-            elif len(kept) > 1 and all(min(kept) <= code <= max(kept) for code in used if code in scale):
-                item.labels = dict(kept)
-            else:
-                item.labels = {}  # they describe other codes than these
+def _start_at_first_label(items: list[Answers], missing: MissingCodes) -> None:
+    """An item labelled in full from 1 starts where one labelled from 0 does."""
+    labelled = [item for item in items if item.labels and item.labelled_by_file]
+    low = min((min(item.labels) for item in labelled), default=0)
+    for item in labelled:
+        if min(item.labels) > low and len(item.labels) == max(item.labels) - min(item.labels) + 1:
+            _reject_outside(item, low, missing)
+            item.score_by_position()
 
 
-def _reject_strays(items: list[Answers], lowest: int | None, missing: list[Any]) -> None:
+def _reject_strays(
+    items: list[Answers], every: list[Answers], lowest: int | None, missing: MissingCodes
+) -> None:
     unsettled = [item for item in items if item.unplaced or not item.stated]
     counts = [dict.fromkeys(_labelled_span(item), 0) | item.codes for item in unsettled]
     strays = dict(zip(unsettled, stray_codes(counts, lowest), strict=True))
@@ -124,6 +115,8 @@ def _reject_strays(items: list[Answers], lowest: int | None, missing: list[Any])
     others = f"the other codes ({min(rest)} to {max(rest)})" if rest else "the scale"
     if lowest is not None and codes[0] < lowest:
         others, remedy = f"the scale, which starts at {lowest}", "Otherwise correct lowest=."
+    elif any(item.labels for item in unsettled) or any(item.stated for item in unsettled):
+        remedy = "Otherwise correct the data, or list all of the scale's categories in categories=."
     elif rest and codes == [min(rest) - 1]:
         remedy = f"If it is the lowest category, use {argument('lowest', codes[0])}."
     else:
@@ -131,7 +124,19 @@ def _reject_strays(items: list[Answers], lowest: int | None, missing: list[Any])
             "Correct any typing error, and remove any row of totals. "
             "If the scale really has such gaps, list all of its codes in categories=."
         )
-    advice = argument("missing", [*missing, *codes]) if len(codes) <= 12 else "missing="
+    apart = sum(item.codes[code] for item, found in strays.items() for code in found)
+    common = apart > sum(sum(item.codes.values()) for item in unsettled) / 5
+    below = lowest is not None and codes[0] < lowest
+    if common and not below and len(codes) <= 12 and not all(map(is_conventional, codes)):
+        # So many answers are part of the scale.
+        whole = dict.fromkeys(unsettled, sorted({*codes, *rest}))
+        raise DataError(
+            f"The codes of the items, {listed(sorted({*codes, *rest}), 12)}, are not consecutive. If they "
+            f"are the categories in order, use {stating(whole, every, missing.columns)}. Otherwise name "
+            "those that mean no answer in missing=."
+        )
+    by_item = {item.column: found for item, found in strays.items() if found}
+    advice = missing.adding(by_item) if len(codes) <= 12 else "missing="
     raise DataError(
         f"{where} the {agree(len(codes), 'code', 'codes')} {listed(codes)}, apart from {others}. "
         f"If {agree(len(codes), 'it means', 'they mean')} no answer, use {advice}. {remedy}"
@@ -155,23 +160,12 @@ def _place_labels(item: Answers, low: int, high: int, sure: bool) -> None:
     item.labels = dict(enumerate(item.unplaced, start=low))
 
 
-def _reject_outside(item: Answers, low: int, missing: list[Any]) -> None:
+def _reject_outside(item: Answers, low: int, missing: MissingCodes) -> None:
     first = min(item.labels, default=low) if item.stated else low
     outside = [code for code in item.codes if not first <= code <= max(item.labels, default=code)]
     if outside:
         raise DataError(
             f'Item "{item.name}" has the {agree(len(outside), "code", "codes")} {listed(sorted(outside))}, '
             "for which the scale has no category. Correct categories= or lowest=, or use "
-            f"{argument('missing', [*missing, *sorted(outside)[:12]])} for what means no answer."
-        )
-
-
-def _reject_unclear_reversal(item: Answers, low: int, high: int) -> None:
-    """An item that stops well short of the others may have a shorter format, and reverse differently."""
-    own = max(item.codes)
-    if may_be_shorter(own - low, high - low):
-        short, full = ({item.name: list(range(low, end + 1))} for end in (own, high))
-        raise DataError(
-            f'Item "{item.name}" reaches {own} and other items {high}, so it is unclear how to reverse it. '
-            f"State its codes with {argument('categories', short)} or {argument('categories', full)}."
+            f"{missing.adding({item.column: sorted(outside)[:12]})} for what means no answer."
         )

@@ -1,6 +1,5 @@
 """Decide which columns are the items, or propose them when that is not plain."""
 
-import os.path
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -14,6 +13,7 @@ from raschreport.responses.answers import Answers
 from raschreport.responses.cautions import correlations
 from raschreport.responses.cells import TooManyValues, as_list
 from raschreport.responses.coding import MISSING
+from raschreport.responses.missing import MissingCodes
 from raschreport.responses.names import Names
 from raschreport.responses.phrases import agree, argument, listed
 from raschreport.responses.strays import is_conventional, stray_codes
@@ -35,7 +35,7 @@ type Reader = Callable[[Hashable], Answers]
 
 
 def select_items(
-    table: Table, items: Any, reserved: list[Hashable], read: Reader, missing: list[Any]
+    table: Table, items: Any, reserved: list[Hashable], read: Reader, missing: MissingCodes
 ) -> list[Hashable]:
     """Columns named one by one are taken on trust. Those found by a pattern, or by default, are vetted."""
     names = Names(table.frame.columns)
@@ -164,7 +164,7 @@ def _is_total(whole: Any, others: Any, complete: Any) -> bool:
     return bool(rows.sum() >= 20 and np.ptp(others[rows]) > 1 and np.ptp(whole[rows] - others[rows]) == 0)
 
 
-def _proposal(names: Names, kept: list[Answers], doubts: dict[Hashable, str], missing: list[Any]) -> str:
+def _proposal(names: Names, kept: list[Answers], doubts: dict[Hashable, str], missing: MissingCodes) -> str:
     reasons: dict[str, list[Hashable]] = {}
     for column, reason in doubts.items():
         reasons.setdefault(reason, []).append(column)
@@ -174,16 +174,17 @@ def _proposal(names: Names, kept: list[Answers], doubts: dict[Hashable, str], mi
     if len(kept) < 2:
         return f"{message} Name the items one by one in items=."
     wanted = [item.name for item in kept]
-    prefix = os.path.commonprefix(wanted)  # noqa: RUF071 (names, not paths)
-    by_prefix = [str(label) for label in names.labels if str(label).startswith(prefix)]
-    short = prefix and by_prefix == wanted and not set(prefix) & set("*?")
     message += (
-        f" If the rest are the items of one scale, use {argument('items', prefix + '*' if short else wanted)}"
+        f" If the rest are the items of one scale, use {argument('items', names.pattern(wanted) or wanted)}"
     )
-    strays = sorted({code for codes in stray_codes(i.codes for i in kept if not i.order) for code in codes})
+    coded = [item for item in kept if not item.order]
+    found_apart = zip(coded, stray_codes(item.codes for item in coded), strict=True)
+    by_item = {item.column: codes for item, codes in found_apart if codes}
+    strays = sorted({code for codes in by_item.values() for code in codes})
     if strays and all(map(is_conventional, strays)):
+        missing.answers = {item.column: set(item.counts) for item in kept}
         message += (
-            f", with {argument('missing', [*missing, *strays])} if {listed(strays)}, apart from the other "
+            f", with {missing.adding(by_item)} if {listed(strays)}, apart from the other "
             f"codes, {agree(len(strays), 'means', 'mean')} no answer"
         )
     return f"{message}. Columns named one by one are always used."

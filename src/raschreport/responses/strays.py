@@ -8,8 +8,8 @@ _CONVENTIONAL = re.compile(r"-\d+|[789]|9[5-9]|99+[5-9]|(66+|77+|88+)")
 _NO_ANSWER = re.compile(
     r"(i )?(do ?n[o']?t know|prefer not|rather not|can(no|')t say).*|refus(ed|al)\b.*|declined.*"
     r"|not (applicable|asked|answered)|no (answer|response)|missing|skipped|dk|n/a"
-    r"|unknown|does ?n[o']?t apply.*"
 )
+_NOT_APPLYING = re.compile(r"unknown|does ?n[o']?t apply")
 
 
 def is_conventional(code: int) -> bool:
@@ -17,8 +17,10 @@ def is_conventional(code: int) -> bool:
     return _CONVENTIONAL.fullmatch(str(code)) is not None
 
 
-def means_no_answer(label_key: object) -> bool:
-    return isinstance(label_key, str) and bool(_NO_ANSWER.fullmatch(label_key))
+def means_no_answer(label_key: object, could_be_lowest: bool = False) -> bool:
+    """Some scales run from "Does not apply" to "Applies fully"."""
+    patterns = [_NO_ANSWER] if could_be_lowest else [_NO_ANSWER, _NOT_APPLYING]
+    return isinstance(label_key, str) and any(pattern.fullmatch(label_key) for pattern in patterns)
 
 
 def scale_range(counts: Mapping[int, int], lowest: int | None = None) -> range:

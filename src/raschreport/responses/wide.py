@@ -4,25 +4,23 @@ from collections.abc import Hashable, Mapping
 from functools import cache
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from raschreport.errors import DataError
 from raschreport.read import Data, Table, limits, load
-from raschreport.read.header import cell_text
 from raschreport.responses import notes
-from raschreport.responses.answers import Answers, read_answers, reject_non_answers, reject_unscorable
+from raschreport.responses.answers import Answers, read_answers, reject_non_answers
 from raschreport.responses.cautions import find_cautions
-from raschreport.responses.cells import as_list, key_of
-from raschreport.responses.coding import MISSING, Column
+from raschreport.responses.cells import key_of, reject_failed_formulas
+from raschreport.responses.coding import MISSING
 from raschreport.responses.covariates import Covariate, read_covariate, require_variation
-from raschreport.responses.groups import read_group
+from raschreport.responses.groups import Grouping, read_group
 from raschreport.responses.identifiers import read_ids, reject_repeats
 from raschreport.responses.missing import MissingCodes
-from raschreport.responses.model import Responses
-from raschreport.responses.names import Names
+from raschreport.responses.model import Item, Responses
+from raschreport.responses.names import Names, selector
 from raschreport.responses.phrases import agree, quoted
-from raschreport.responses.scale import coded_item, settle_scale
+from raschreport.responses.scoring import score
 from raschreport.responses.selection import select_items
 
 
@@ -45,53 +43,32 @@ def prepare(
     if isinstance(data, Table):
         table = data
     else:
-        wanted = [name for names in (items, id, groups, covariates) for name in as_list(names)]
-        table = load(data, sheet=sheet, encoding=encoding, holds=lambda names: Names(names).covers(wanted))
+        select = selector(items, id, groups, covariates, optional="*" if items is None else None)
+        table = load(data, sheet=sheet, encoding=encoding, select=select)
     limits.check_design(len(table.frame), 1)
-    columns = Names(table.frame.columns)
-    group_columns = columns.find(groups, "groups")
-    id_columns = [] if id is None else [columns.one(id, "id")]
-    covariate_columns = columns.find(covariates, "covariates")
-    ids = read_ids(table.frame[id_columns[0]], table.from_text) if id_columns else None
-    if ids is not None:
-        reject_repeats(ids)
-        if id_columns[0] in covariate_columns:
-            raise DataError(f'"{ids.name}" is in id= and also in covariates=. It cannot be both.')
-
-    absent = MissingCodes.given(missing, columns)
-    all_missing = absent.shared
-    per_item = isinstance(categories, Mapping) and not any(map(pd.api.types.is_scalar, categories.values()))
-    own_categories = columns.spread(categories, "categories") if per_item else {}
-
-    @cache
-    def read(column: Hashable) -> Answers:
-        given = own_categories.get(column) if per_item else categories
-        return read_answers(table, column, absent.of(column), given)
-
-    chosen = select_items(table, items, [*id_columns, *group_columns, *covariate_columns], read, all_missing)
-    limits.check_design(len(table.frame), len(chosen))
-    reversed_columns = Names(chosen, "item").find(reverse, "reverse")
-    wording = table.wording | _wording(labels, columns, chosen)
-
-    answers = [read(column) for column in chosen]
-    absent.answers = {item.column: set(item.counts) for item in answers}
-    reject_non_answers(answers, all_missing)
-    varied = [item for item in answers if len(item.counts) > 1]
-    _require_two(answers, varied)
-    reject_unscorable(varied, all_missing)
-    low, high = settle_scale(varied, _whole(lowest), all_missing)
-    coded = tuple(
-        coded_item(
-            item, low, high, item.column in reversed_columns, cell_text(wording.get(item.column) or "")
-        )
-        for item in varied
-    )
-    values = np.empty((len(table.frame), len(coded)), dtype=np.int8)
-    for position, (source, item) in enumerate(zip(varied, coded, strict=True)):
-        assert isinstance(item.coding, Column)
-        values[:, position] = source.cells.translate(
-            {k: v for k, v in item.coding.values if k in source.counts}
-        )
+    with table.explaining():
+        columns = Names(table.frame.columns)
+        group_columns = columns.find(groups, "groups")
+        id_columns = [] if id is None else [columns.one(id, "id")]
+        covariate_columns = columns.find(covariates, "covariates")
+        if set(id_columns) & set(covariate_columns):
+            raise DataError(f'"{id_columns[0]}" is in id= and also in covariates=. It cannot be both.')
+        ids = read_ids(table.frame[id_columns[0]], table.from_text) if id_columns else None
+        if ids is not None:
+            reject_repeats(ids)
+        absent = MissingCodes.given(missing, columns)
+        others = [*id_columns, *group_columns, *covariate_columns]
+        answers = _answers(table, items, others, absent, categories)
+        chosen = [item.column for item in answers]
+        for column in [*chosen, *group_columns, *covariate_columns]:
+            reject_failed_formulas(table, column, absent.of(column))
+        turned = Names(chosen, "item").find(reverse, "reverse")
+        wording = table.wording | _wording(labels, columns, chosen)
+        reject_non_answers(answers, absent)
+        varied = [item for item in answers if len(item.categories) > 1]
+        _require_two(answers, varied)
+        scores = score(varied, absent, _whole(lowest), turned, wording)
+    values = scores.values
 
     writes_na = any("na" in item.cells.counts for item in answers)
     grouped = {str(c): read_group(table, c, absent, writes_na=writes_na) for c in group_columns}
@@ -108,23 +85,62 @@ def prepare(
     done = (
         *table.notes,
         *notes.missing_notes(answers),
-        *notes.left_out_notes(*([item.name for item in answers if len(item.counts) == n] for n in (0, 1))),
-        *notes.scale_notes(varied, coded, low),
+        *notes.left_out_notes(
+            *([item.name for item in answers if len(item.categories) == n] for n in (0, 1))
+        ),
+        *scores.notes,
         *(note for grouping in grouped.values() for note in grouping.notes),
         *covariate_notes,
         *notes.people_notes(values, memberships),
     )
     return Responses(
         values,
-        coded,
-        low,
+        scores.items,
+        scores.lowest,
         table.frame.index.copy(),
         memberships,
         done,
-        find_cautions(values, coded, low),
+        (
+            *find_cautions(values, scores.items, scores.lowest),
+            *_doubted_letters(table, scores.items, grouped),
+        ),
         {name: grouping.coding for name, grouping in grouped.items()},
         regressors,
         ids,
+    )
+
+
+def _answers(
+    table: Table, items: Any, reserved: list[Hashable], missing: MissingCodes, categories: Any
+) -> list[Answers]:
+    # A mapping is by item, unless its keys are codes or its values single labels.
+    per_item = (
+        isinstance(categories, Mapping)
+        and not any(map(pd.api.types.is_scalar, categories.values()))
+        and any(isinstance(key_of(name), str) or name in missing.columns for name in categories)
+    )
+    own = missing.columns.spread(categories, "categories") if per_item else {}
+
+    @cache
+    def read(column: Hashable) -> Answers:
+        return read_answers(table, column, missing.of(column), own.get(column) if per_item else categories)
+
+    chosen = select_items(table, items, reserved, read, missing)
+    limits.check_design(len(table.frame), len(chosen))
+    answers = [read(column) for column in chosen]
+    missing.answers = {item.column: set(item.counts) for item in answers}
+    return answers
+
+
+def _doubted_letters(table: Table, items: tuple[Item, ...], groups: dict[str, Grouping]) -> list[str]:
+    """A caution, if text that the report will print depends on an encoding that the file did not state."""
+    texts = [text for item in items for text in (item.name, item.wording)]
+    texts += [text for name, grouping in groups.items() for text in (name, *grouping.membership.categories)]
+    accented = [text for text in texts if any(letter.isalpha() and not letter.isascii() for letter in text)]
+    return (
+        [f"A name reads {quoted(accented[:1])}. {table.encoding_doubt}"]
+        if accented and table.encoding_doubt
+        else []
     )
 
 

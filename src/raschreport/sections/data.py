@@ -1,12 +1,14 @@
 """The Data section."""
 
-import numpy as np
+from collections.abc import Hashable
 
 from raschreport.document.blocks import Block, Bullets, Figure, Section, Table, Text, md
+from raschreport.responses.groups import SMALLEST_GROUP
 from raschreport.responses.phrases import agree
 from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
 from raschreport.sections.results import Results
+from raschreport.statistics import description
 from raschreport.statistics.summaries import weighted_moments
 
 
@@ -14,11 +16,18 @@ def _people(r: Results, count: int) -> str:
     return f"{w.people(count)} ({n.percent(count / r.people, 1)})" if count else "nobody"
 
 
+def _in_use(r: Results) -> str:
+    """A qualifier for a range that rests on the categories that people chose."""
+    ends = description.ends(r.responses, r.analysis.patterns)
+    whole = not ends.lowest.any() and ends.highest.tolist() == [item.top for item in r.responses.items]
+    return "" if whole else " in the categories used"
+
+
 def _extremes(r: Results) -> str:
     values, count = r.analysis.patterns.values, r.analysis.patterns.count
-    top = np.array([item.top for item in r.responses.items])
-    floor, ceiling = (int(count[((values == end) | (values < 0)).all(axis=1)].sum()) for end in (0, top))
-    score = "the lowest possible score" + " on the items answered" * (not r.complete)
+    ends = description.ends(r.responses, r.analysis.patterns)
+    floor, ceiling = (int(count[((values == end) | (values < 0)).all(axis=1)].sum()) for end in ends)
+    score = "the lowest possible score" + _in_use(r) + " on the items answered" * (not r.complete)
     if not floor and not ceiling:
         return f"Nobody is at the floor ({score}) or at the ceiling."
     return f"The floor ({score}) holds {_people(r, floor)}, and the ceiling holds {_people(r, ceiling)}."
@@ -44,28 +53,36 @@ def _completeness(r: Results) -> Text:
 def _sum_scores(r: Results) -> Text | None:
     values, count = r.analysis.patterns.values, r.analysis.patterns.count
     complete = (values >= 0).all(axis=1)
-    if count[complete].sum() < 2:
+    if count[complete].sum() < min(SMALLEST_GROUP, r.people):
         return None
-    lowest = r.items * r.responses.lowest
-    mean, sd = weighted_moments(values[complete].sum(axis=1) + float(lowest), count[complete])
-    highest = lowest + sum(item.top for item in r.responses.items)
+    shift = r.items * r.responses.lowest
+    mean, sd = weighted_moments(values[complete].sum(axis=1) + float(shift), count[complete])
+    lowest, highest = (shift + int(end.sum()) for end in description.ends(r.responses, r.analysis.patterns))
     return md(
-        "{} sum of the codes, which can run from {} to {}, has a mean of {} (*SD* = {}).",
+        "{} sum of the codes, which can run from {} to {}{}, has a mean of {} (*SD* = {}).",
         "The" if r.complete else "Among those who answered every item, the",
-        *(n.whole(lowest), n.whole(highest), n.number(mean), n.number(sd)),
+        *(n.whole(lowest), n.whole(highest), _in_use(r), n.number(mean), n.number(sd)),
     )
 
 
+def _withheld(r: Results) -> list[Hashable]:
+    """Items put to so few of the people that a summary would show their answers."""
+    answers = r("responses").groupby("item", sort=False)["n"].sum()
+    few = list(answers.index[answers < SMALLEST_GROUP])
+    return few if len(few) < len(answers) else []
+
+
 def _item_table(r: Results) -> Table:
+    withheld = _withheld(r)
     worded = any(item.wording for item in r.responses.items)
     rows = []
     for item, (_, own) in zip(r.responses.items, r("responses").groupby("item", sort=False), strict=True):
         count = own["n"].sum()
         mean, sd = weighted_moments(own["code"].to_numpy(float), own["n"].to_numpy())
-        shares = n.percent(1 - count / r.people, 1), n.percent(own["share"].iloc[0], 1)
-        rows.append(
-            [item.name, *[item.wording] * worded, n.whole(count), *shares, *map(n.number, (mean, sd))]
-        )
+        facts = [n.percent(own["share"].iloc[0], 1), n.number(mean), n.number(sd)]
+        absent = n.percent(1 - count / r.people, 1)
+        shown = ["—"] * len(facts) if item.column in withheld else facts
+        rows.append([item.name, *[item.wording] * worded, n.whole(count), absent, *shown])
     return Table(
         "items",
         "Items and their responses",
@@ -80,13 +97,15 @@ def _item_table(r: Results) -> Table:
             w.only(
                 any(item.reversed for item in r.responses.items), "Reversed items are shown after reversal."
             ),
+            w.only(bool(withheld), f"A dash stands for the answers of fewer than {SMALLEST_GROUP} people."),
         ),
         supplement=r.long,
     )
 
 
 def section(r: Results) -> Section:
-    responses = r("responses")
+    withheld = _withheld(r)
+    responses = r("responses")[~r("responses")["item"].isin(withheld)]
     lowest = responses.loc[responses["code"] == r.responses.lowest, "n"].sum() / responses["n"].sum()
     size = f"{w.people(r.people)} and {w.count(r.items, 'item')}"
     blocks: list[Block] = [
@@ -110,7 +129,8 @@ def section(r: Results) -> Section:
         "Distribution of the responses to each item",
         r.drawing("responses", responses),
         "A stacked bar for each item shows the share of responses in each category.",
-        "Percentages are of the people who answered the item.",
+        "Percentages are of the people who answered the item."
+        + f" Items with fewer than {SMALLEST_GROUP} responses are not shown." * bool(withheld),
         supplement=r.items > 40,
     )
     return Section("data", "Data", [*blocks, _item_table(r), distribution])
