@@ -5,16 +5,16 @@ from itertools import product
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 
-from raschreport.models.likelihood import Likelihood
-from raschreport.models.model import SCALES, Model
-from raschreport.models.priors import Priors
-from raschreport.models.scores import Patterns, scores_of
+from raschreport.models.design import Design
+from raschreport.models.model import FAMILIES, Model, Priors
+from raschreport.models.scores import Patterns
 
 
-def model_of(values, name, **priors):
-    patterns = Patterns.of(np.asarray(values, dtype=np.int8))
-    likelihood = Likelihood([scores_of(scale, patterns) for scale in SCALES[name]])
-    return Model(name, likelihood, Priors(**priors), tuple(map(str, range(values.shape[1])))), patterns
+def model_of(values, name, groups=None, covariates=None, **priors):
+    values = np.asarray(values, dtype=np.int8)
+    design = Design.of((values >= 0).any(axis=1), groups or {}, covariates or {})
+    items = tuple(map(str, range(values.shape[1])))
+    return Model(FAMILIES[name], Patterns.of(values, design.setting), items, design, Priors(**priors))
 
 
 def log_probabilities(trait, thresholds):
@@ -28,21 +28,21 @@ def log_pattern(row, thresholds, trait):
     return sum(terms, np.zeros(np.shape(trait)))
 
 
-def log_marginal(likelihood, x, rows, points=1201):
-    """Each row's log-likelihood on a fine, even grid over +-10 SDs. `rows` has one array a part."""
-    u = np.linspace(-10, 10, points)
-    parts = [
-        np.array(
-            [
-                log_pattern(row, part.by_item(likelihood.thresholds_of(x, j)), u * likelihood.sd_of(x, j))
-                for row in own
-            ]
-        )
-        for j, (part, own) in enumerate(zip(likelihood.parts, rows, strict=True))
-    ]
+def log_marginal(model, vector, patterns=None, points=1201, log_density=lambda u: -(u**2) / 2):
+    """Each pattern's log-likelihood on a fine, even grid over +-10 SDs of its own population."""
+    patterns, likelihood = patterns or model.patterns, model.likelihood
+    u, p, members = np.linspace(-10, 10, points), likelihood.layout.unpack(vector), likelihood.members
+    parts = []
+    for j, part in enumerate(model.parts):
+        thresholds, table = part.by_item(p.thresholds[likelihood.thresholds_of(j)]), []
+        for row, setting in zip(part.on(patterns).values, patterns.setting, strict=True):
+            stratum = members.stratum[setting]
+            mean = p.mean[j, stratum] + p.slopes[j] @ members.covariates[setting]
+            table.append(log_pattern(row, thresholds, mean + u * np.exp(p.log_sd[j, stratum])))
+        parts.append(np.array(table))
     if len(parts) == 1:
-        return logsumexp(parts[0] - u**2 / 2, axis=1) - logsumexp(-(u**2) / 2)
-    rho = np.tanh(x[-1])
+        return logsumexp(parts[0] + log_density(u), axis=1) - logsumexp(log_density(u))
+    rho = np.tanh(p.fisher_z[0])
     weights = np.exp(-(u[:, None] ** 2 - 2 * rho * np.outer(u, u) + u**2) / (2 * (1 - rho**2)))
     peaks = [part.max(axis=1, keepdims=True) for part in parts]
     first, second = (np.exp(part - peak) for part, peak in zip(parts, peaks, strict=True))

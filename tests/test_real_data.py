@@ -23,7 +23,7 @@ def case(shared, request):
     known = json.loads((shared / "real" / f"{request.param}.json").read_text())
     path = shared / "real" / f"{request.param}.csv"
     return known, RaschReport(
-        path, items=known["item_columns"], reverse=known["reverse_keyed"], progress=False
+        path, items=known["item_columns"], reverse=known["reverse_keyed"], population="normal", progress=False
     )
 
 

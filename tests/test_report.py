@@ -20,8 +20,8 @@ from raschreport.document import markdown
 from raschreport.document.omission import without
 from raschreport.document.outline import Outline
 from raschreport.errors import RenderError
-from raschreport.models import integral
-from raschreport.models.grid import coarse_grid
+from raschreport.models.gradient import log_likelihood
+from raschreport.models.quadrature import Axis
 from raschreport.statistics.conditional import Conditional
 
 COLUMNS = {
@@ -91,18 +91,19 @@ def test_the_same_seed_gives_the_same_numbers_whatever_is_asked_first(frame, rep
         assert_frame_equal(again.tables[name], report.tables[name], check_exact=True)
     assert_frame_equal(again.persons, report.persons, check_exact=True)
     assert not np.array_equal(
-        RaschReport(frame, seed=2, **OPTIONS).fits["pcm"].draws, report.fits["pcm"].draws
+        RaschReport(frame, seed=2, **OPTIONS).fits["pcm"].vectors, report.fits["pcm"].vectors
     )
 
 
 def fingerprint(frame, items):
     """Both log-likelihoods, and the expected scores, at thresholds that follow from the data."""
     analysis, found = RaschReport(frame, items=items, progress=False)._analysis, []
-    for model in analysis.models.values():
-        x = model.likelihood.start()
-        found.append(integral.log_likelihood(x, model.likelihood.arrays(coarse_grid(model.likelihood, x)))[0])
-        for j, part in enumerate(model.likelihood.parts):
-            thresholds = model.likelihood.thresholds_of(x, j)
+    for name in analysis.families:
+        model = analysis.declare(name, [])
+        rough = [part.rough_thresholds() for part in model.parts]
+        x = np.concatenate([*rough, np.full(3 * len(rough) - 1, 0.3)])
+        found.append(log_likelihood(x, model.likelihood.on((Axis(),) * len(rough)))[0])
+        for part, thresholds in zip(model.parts, rough, strict=True):
             given_ = Conditional(part, thresholds)
             found += [*np.sort(np.tensordot(given_.size, given_.probabilities(thresholds)[0], 1), axis=None)]
     return found

@@ -65,7 +65,7 @@ def test_format_1_opens_whole(monkeypatch):
 def test_damage_is_named_and_never_gives_other_numbers(saved, tmp_path):
     report, path = saved
     content, broken = path.read_bytes(), tmp_path / "broken.nc"
-    inside = content.index(report.fits["pcm"].chains.tobytes()[:64])
+    inside = content.index(report.fits["pcm"].vectors[0].tobytes()[:64])
     flipped = content[:inside] + bytes([content[inside] ^ 1]) + content[inside + 1 :]
     xr.Dataset({"x": ("y", np.arange(3))}).to_netcdf(broken, engine="h5netcdf")
     for damaged in (broken.read_bytes(), b"", b"id,q1\n", content[: len(content) // 2], flipped):

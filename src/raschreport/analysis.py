@@ -1,102 +1,165 @@
 """The fits and statistics of one data set. Each is computed when first needed, once."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from raschreport.catalogue import CATALOGUE
+from raschreport.errors import DataError
+from raschreport.kernels import Bools
 from raschreport.lazy import Lazy
+from raschreport.models import population
+from raschreport.models.design import Design
 from raschreport.models.fit import Fit
-from raschreport.models.likelihood import Likelihood
-from raschreport.models.model import SCALES, Model
+from raschreport.models.mode import Mode, at_mode
+from raschreport.models.model import FAMILIES, Constraint, Model, Own
 from raschreport.models.sampling import Run, fit_model
 from raschreport.models.scores import Patterns, scores_of
 from raschreport.parallel import one_blas_thread
 from raschreport.progress import Progress
 from raschreport.responses.model import Responses
 from raschreport.settings import Settings
-from raschreport.statistics import checks, description, dif, locations, loo, parameters, persons
-from raschreport.statistics.impact import impact
-from raschreport.statistics.person_fit import person_fit
-from raschreport.statistics.predictive import sum_scores
+from raschreport.statistics import dif, locations, loo, persons
+from raschreport.statistics.impact import Impact
 from raschreport.statistics.replication import Replication
 from raschreport.statistics.scale import Scale
-from raschreport.statistics.sensitivity import sensitivity
-
-MODEL_NAMES = {"pcm": "partial credit model", "hurdle": "hurdle model", "rsm": "rating scale model"}
-
-# The columns of the tables that are empty when they do not apply.
-_COLUMNS = {
-    "dif": ["scale", "variable", "group", "item", "estimate", "lower", "upper", "p_adj", "flag"],
-    "impact": ["scale", "variable", "group", "estimate", "lower", "upper"],
-    "group_curves": ["scale", "variable", "group", "item", "bin", "n", "location", "observed", "expected"],
-    "comparison_by_item": ["item", "elpd_diff", "se"],
-}
 
 
 class Analysis:
-    def __init__(
-        self, responses: Responses, settings: Settings, progress: Progress, models: Iterable[str] = SCALES
-    ) -> None:
-        """`models` are fitted as far as they apply to the data."""
+    def __init__(self, responses: Responses, settings: Settings, progress: Progress) -> None:
         self.responses, self.settings, self.progress = responses, settings, progress
         self.columns = tuple(item.column for item in responses.items)
         self.patterns = Patterns.of(responses.values)
-        self.scores = {name: scores_of(name, self.patterns) for name in ("pcm", "presence", "severity")}
-        applies = {
+        scales = dict.fromkeys(scale for family in FAMILIES.values() for scale in family.scales)
+        self.scores = {name: scores_of(name, self.patterns) for name in scales}
+        # By scale, for thresholds that are known from elsewhere.
+        self.constraints: dict[str, Constraint] = {}
+        self.families = {name: FAMILIES[name] for name in self._applicable()}
+        # The models that have results of their own; the rest are only compared with them.
+        self.described = [name for name, family in self.families.items() if not family.constrain]
+        self.models: Lazy[Model] = Lazy(self.families, self._model)
+        self.modes: Lazy[Mode] = Lazy(self.families, lambda name: at_mode(self.models[name], fast=True))
+        self.fits: Lazy[Fit] = Lazy(self.families, self._fit)
+        self.model_of = {scale: name for name in self.described for scale in FAMILIES[name].scales}
+        self.scales: Lazy[Scale] = Lazy(self.model_of, self._scale)
+        self.replications: Lazy[Replication] = Lazy(self.model_of, self._replicate)
+        self.located: Lazy[pd.DataFrame] = Lazy(self.described, lambda name: self.locate(name, self.patterns))
+        self.impacts: Lazy[list[Impact]] = Lazy(
+            self.described, lambda name: [Impact(self.scales_of(name), own) for own in self.groupings]
+        )
+        self.loo: Lazy[loo.Loo] = Lazy(self.families, lambda name: loo.loo(self.fits[name]))
+        self.tables: Lazy[pd.DataFrame] = Lazy(CATALOGUE, lambda name: self.table(name, list(self.families)))
+        self._pieces: dict[tuple[str, object], list[pd.DataFrame]] = {}
+        self._designs: dict[tuple[str, ...], tuple[Design, Patterns]] = {}
+        if responses.covariates:
+            self._check_covariates()
+
+    def _applicable(self) -> list[str]:
+        # One item cannot tell a part's spread from its difficulty.
+        hurdle = all(len(self.scores[scale].top) > 1 for scale in FAMILIES["hurdle"].scales)
+        if self.settings.model == "hurdle" and not hurdle:
+            raise DataError(
+                'model="hurdle" needs two items with responses in the lowest category, and two with several '
+                'categories in use above it. Use model="auto".'
+            )
+        wanted = {
             "pcm": True,
-            # One item cannot tell a part's spread from its difficulty.
-            "hurdle": all(len(self.scores[name].top) > 1 for name in SCALES["hurdle"]),
-            "rsm": settings.rating_scale and self.scores["pcm"].top.max() > 1,
+            "hurdle": hurdle and self.settings.model != "pcm",
+            "rsm": self.settings.rating_scale and self.scores["pcm"].top.max() > 1,
         }
-        self.models = {name: self._model(name) for name in models if applies[name]}
-        self.fits: Lazy[Fit] = Lazy(self.models, self._fit)
-        self.reported = [name for name in self.models if name != "rsm"]
-        self.scales: Lazy[Scale] = Lazy([s for model in self.reported for s in SCALES[model]], self._scale)
-        self.replications: Lazy[Replication] = Lazy(self.scales, self._replicate)
-        self.loo: Lazy[loo.Loo] = Lazy(self.models, lambda name: loo.loo(self.fits[name], self.patterns))
-        self._recipes = self._table_recipes()
-        self.tables: Lazy[pd.DataFrame] = Lazy(self._recipes, self._table)
+        return [name for name, applies in wanted.items() if applies]
+
+    def _check_covariates(self) -> None:
+        settings = len(self.declare("pcm", self.required_groups).design.values)
+        shaped = self.settings.population == "flexible" or isinstance(self.settings.population, Own)
+        if shaped and settings > population.MOST_STRATA:
+            raise DataError(
+                f"The covariates have {settings:,} distinct combinations of values, and a population that is "
+                f'not normal allows {population.MOST_STRATA:,}. Round them, or use population="normal".'
+            )
+
+    @property
+    def required_groups(self) -> list[str]:
+        """The variables whose groups always get populations of their own: those that split an item."""
+        return list(dict.fromkeys(split.variable for item in self.responses.items for split in item.splits))
+
+    def declare(self, name: str, groups: Sequence[str]) -> Model:
+        """A model with the covariates, and a normal population for each group of these variables."""
+        responses = self.responses
+        if (key := tuple(groups)) not in self._designs:
+            chosen = {variable: responses.groups[variable] for variable in groups}
+            design = Design.of(self.patterns.of_row >= 0, chosen, responses.covariates)
+            patterns = Patterns.of(responses.values, design.setting) if design.terms else self.patterns
+            self._designs[key] = design, patterns
+        design, patterns = self._designs[key]
+        names = tuple(item.name for item in responses.items)
+        return Model(FAMILIES[name], patterns, names, design, self.settings.priors, None, self.constraints)
+
+    @cached_property
+    def population(self) -> population.Population:
+        required = self.required_groups
+        optional = [own.variable for own in self.groupings if own.variable not in required]
+        with self.progress.stage("Choosing the population"), one_blas_thread():
+            mode, found = population.choose(
+                lambda groups: self.declare("pcm", groups), required, optional, self.settings.population
+            )
+        self.modes.made["pcm"], self.models.made["pcm"] = mode, mode.model
+        return found
 
     def _model(self, name: str) -> Model:
-        likelihood = Likelihood([self.scores[scale] for scale in SCALES[name]])
-        return Model(
-            name, likelihood, self.settings.priors, tuple(item.name for item in self.responses.items)
-        )
+        model = self.declare(name, self.population.groups)
+        return replace(model, shape=self.population.shape) if len(model.family.scales) == 1 else model
 
     def _fit(self, name: str) -> Fit:
-        run = Run(self.settings.draws, self.settings.chains, self.settings.seed)
-        with self.progress.stage(f"Sampling the {MODEL_NAMES[name]}") as update:
-            fit = fit_model(self.models[name], run, update)
+        title, run = FAMILIES[name].title, Run(self.settings.draws, self.settings.chains, self.settings.seed)
+        with self.progress.stage(f"Compiling the {title}"), one_blas_thread():
+            self.population  # noqa: B018  choosing it finds the first mode too
+            mode = self.modes[name].compiled()
+        with self.progress.stage(f"Sampling the {title}") as update:
+            fit = fit_model(mode, run, update)
         if not fit.converged:
-            warnings.warn(
-                f"The {MODEL_NAMES[name]} did not converge. Do not rely on its results.", stacklevel=2
-            )
+            warnings.warn(f"The {title} did not converge. Do not rely on its results.", stacklevel=2)
         return fit
 
     def _scale(self, name: str) -> Scale:
-        model = next(model for model in self.reported if name in SCALES[model])
-        return Scale(self.fits[model], SCALES[model].index(name), self.columns, self.responses.lowest)
+        return Scale(self.fits[self.model_of[name]], self.scores[name], self.columns, self.responses.lowest)
 
     def scales_of(self, model: str) -> list[Scale]:
-        return [self.scales[name] for name in SCALES[model]]
+        return [self.scales[name] for name in FAMILIES[model].scales]
 
     def _replicate(self, name: str) -> Replication:
-        scale = self.scales[name]
+        scale, parts = self.scales[name], [own.scores for own in self.scales_of(self.model_of[name])]
         with self.progress.stage("Replicating the data"):
-            return Replication(scale, self.settings.residuals, self.settings.seed)
+            return Replication(scale, self.settings.residuals, self.settings.seed, parts)
 
-    @cached_property
-    def located(self) -> pd.DataFrame:
-        """The columns of `persons` for each distinct pattern."""
-        return self.locate(self.patterns)
-
-    def locate(self, patterns: Patterns) -> pd.DataFrame:
-        models = [self.scales_of(model) for model in self.reported]
+    def locate(self, model: str, patterns: Patterns) -> pd.DataFrame:
+        """A model's columns of `persons`, for each pattern."""
+        scales = self.scales_of(model)
         with self.progress.stage("Locating the persons"), one_blas_thread():
-            return persons.located(models, patterns)
+            return persons.located(scales, patterns)
+
+    def plausible_values(self, number: int, scale: str) -> pd.DataFrame:
+        """Given every grouping variable, so that groups can be compared on them without attenuation.
+
+        If the fit did not need all the groups, parameters come from the normal approximation of a model with.
+        """
+        fit, rng = self.scales[scale].fit, np.random.default_rng([self.settings.seed, 6])
+        model, grid, groups = fit.specification, fit.grid, [own.variable for own in self.groupings]
+        with self.progress.stage("Drawing plausible values"), one_blas_thread():
+            vectors = fit.vectors[rng.choice(len(fit.vectors), number, replace=number > len(fit.vectors))]
+            if set(groups) - set(model.design.groups):
+                model = replace(self.declare(model.name, groups), shape=model.shape)
+                mode = at_mode(model)
+                vectors, grid = mode.draws(number, rng), mode.grid
+            values = locations.plausible_values(model, vectors, grid, self.scales[scale].part, rng)
+        return pd.DataFrame(
+            values, self.responses.index.copy(), [f"{scale}_pv{j + 1}" for j in range(number)]
+        )
 
     @cached_property
     def groupings(self) -> list[dif.Grouping]:
@@ -109,93 +172,26 @@ class Analysis:
             found += [grouping] if len(grouping.names) > 1 else []
         return found
 
-    def _table(self, name: str) -> pd.DataFrame:
-        stage, recipe = self._recipes[name]
-        with self.progress.stage(stage), one_blas_thread():
-            parts = list(recipe())
-        if not parts:
-            return pd.DataFrame(columns=_COLUMNS[name]).astype({"flag": bool} if name == "dif" else {})
-        return pd.concat(parts, ignore_index=True)
-
-    def _table_recipes(self) -> dict[str, tuple[str, Callable[[], Iterable[pd.DataFrame]]]]:
-        """Each table's stage, and a call that gives its parts."""
-        seed, patterns = self.settings.seed, self.patterns
-
-        def each[T](source: Lazy[T], function: Callable[[T], pd.DataFrame]) -> Callable[[], Iterable]:
-            return lambda: map(function, source.values())
-
-        def by_group(function: Callable[[Scale, dif.Grouping], pd.DataFrame]) -> Callable[[], Iterable]:
-            return lambda: (
-                function(s, grouping) for grouping in self.groupings for s in self.scales.values()
+    @cached_property
+    def forms(self) -> dict[str, Bools]:
+        """The items of each group, or combination of groups, that has its own; under "" if none is split."""
+        items, variables = self.responses.items, self.required_groups
+        splits = [split for item in items for split in item.splits]
+        levels = [dict.fromkeys(s.groups[0] for s in splits if s.variable == name) for name in variables]
+        return {
+            ", ".join(groups): np.array(
+                [all(groups[variables.index(s.variable)] in s.groups for s in item.splits) for item in items]
             )
-
-        def simulated(prior: bool) -> Callable[[], Iterable]:
-            return lambda: (sum_scores(self.fits[model], patterns, seed, prior) for model in self.reported)
-
-        stages: dict[str, dict[str, Callable[[], Iterable[pd.DataFrame]]]] = {
-            "Summarising the draws": {
-                "responses": lambda: [description.responses(self.responses, patterns)],
-                "thresholds": each(self.scales, parameters.thresholds),
-                "item_locations": each(self.scales, parameters.locations),
-                "population": each(self.scales, parameters.population),
-                "category_order": each(self.scales, parameters.category_order),
-                "categories": each(self.scales, parameters.categories),
-                "category_curves": each(self.scales, parameters.category_curves),
-                "information": each(self.scales, parameters.information),
-                "convergence": lambda: [pd.DataFrame(map(_convergence, self.fits.values()))],
-            },
-            "Checking the items": {
-                "infit": each(self.replications, checks.infit),
-                "restscore": each(self.replications, checks.restscore),
-                "characteristic_curves": each(self.replications, checks.characteristic_curves),
-                "q3": each(self.replications, checks.q3),
-                "dimensionality": each(self.replications, checks.dimensionality),
-                "loadings": each(self.replications, checks.loadings),
-            },
-            "Comparing the groups": {
-                "dif": by_group(dif.dif),
-                "impact": self._impact,
-                "group_curves": by_group(dif.group_curves),
-            },
-            "Locating the persons": {
-                "reliability": self._reliability,
-                "scores": lambda: (
-                    locations.score_table(scale, self.scales_of(model))
-                    for model in self.reported
-                    for scale in self.scales_of(model)
-                ),
-                "person_fit": each(self.scales, lambda scale: person_fit(scale, seed)),
-            },
-            "Cross-validating": {
-                "comparison": lambda: [loo.comparison(self.loo, patterns)],
-                "comparison_by_item": self._comparison_by_item,
-            },
-            "Checking predictions and priors": {
-                "sum_scores": simulated(prior=False),
-                "prior_predictive": simulated(prior=True),
-                "sensitivity": lambda: (sensitivity(self.scales_of(model)) for model in self.reported),
-            },
+            for groups in product(*levels)
         }
-        return {name: (stage, recipe) for stage, tables in stages.items() for name, recipe in tables.items()}
 
-    def _impact(self) -> Iterable[pd.DataFrame]:
-        for grouping in self.groupings:
-            found = self.tables["dif"][self.tables["dif"]["variable"] == grouping.variable]
-            for scales in map(self.scales_of, self.reported):
-                yield impact(scales, grouping, [found[found["scale"] == scale.name] for scale in scales])
-
-    def _reliability(self) -> Iterable[pd.DataFrame]:
-        for scales in map(self.scales_of, self.reported):
-            yield from map(locations.reliability, scales, locations.rmu(scales, self.settings.seed).T)
-
-    def _comparison_by_item(self) -> Iterable[pd.DataFrame]:
-        if "hurdle" in self.models:
-            gains = loo.comparison_by_item(self.loo["pcm"], self.loo["hurdle"], self.patterns)
-            yield pd.DataFrame({"item": list(self.columns), **gains})
-
-
-def _convergence(fit: Fit) -> dict[str, object]:
-    chains, draws, _ = fit.chains.shape
-    run = {"chains": chains, "warm_up": fit.warm_up, "draws": draws, "runs": fit.runs}
-    verdict = {"grid_error": fit.grid_error, "converged": fit.converged}
-    return {"model": fit.specification.name, **fit.diagnostics, **run, **verdict}
+    def table(self, name: str, models: Sequence[str]) -> pd.DataFrame:
+        """The rows of a table that belong to some of the models. No other model is fitted for it."""
+        recipe, parts = CATALOGUE[name], []
+        for unit in recipe.over(self, models):
+            if (name, unit) not in self._pieces:
+                with self.progress.stage(recipe.stage), one_blas_thread():
+                    made = recipe.make(self, unit)
+                    self._pieces[name, unit] = [made] if isinstance(made, pd.DataFrame) else list(made)
+            parts += self._pieces[name, unit]
+        return pd.concat(parts, ignore_index=True) if parts else recipe.empty()

@@ -3,13 +3,19 @@
 Nothing here depends on the data's shape, so numba compiles each function once per installation.
 """
 
+import hashlib
 import math
+import os
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+from platformdirs import user_cache_path
 
 type Floats = NDArray[np.floating[Any]]
 type Ints = NDArray[np.integer[Any]]
@@ -25,9 +31,40 @@ _SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in range(12))
 _TO_EXPONENT = 2.0**52 + 1023
 
 
+@cache
+def cache_folder() -> Path | None:
+    """A writable folder named after every source file that has compiled code, or None if there is none.
+
+    numba notices changes only to a function's own file, though its cache holds the functions that it calls.
+    """
+    package = Path(__file__).parent
+    sources = [path.read_bytes() for path in sorted(package.rglob("*.py"))]
+    key = hashlib.sha256(b"".join(source for source in sources if b"@compiled" in source)).hexdigest()[:16]
+    own = getattr(numba.config, "CACHE_DIR", "")
+    for home in (
+        Path(own) if own else user_cache_path("raschreport", appauthor=False),
+        package / "__pycache__",
+    ):
+        with suppress(OSError):
+            (folder := home / f"kernels-{key}").mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return folder
+    return None
+
+
 def compiled[F: Callable[..., Any]](function: F) -> F:
-    """Compile with numba, cache on disk and release the GIL."""
-    return cast(F, numba.njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")(function))
+    """Compile with numba, cache on disk and release the GIL.
+
+    Without `forceinline`, a callee is optimised into its callers in the run that compiles it but not when it
+    comes from the cache. The last digits then differ, and with them every draw that follows.
+    """
+    config, folder = cast(Any, numba.config), cache_folder()
+    before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        options = {"nogil": True, "fastmath": _FAST, "error_model": "numpy", "forceinline": True}
+        return cast(F, numba.njit(function, cache=folder is not None, **options))  # type: ignore[call-overload]
+    finally:
+        config.CACHE_DIR = before
 
 
 @compiled

@@ -1,7 +1,9 @@
 """`RaschReport`, the front that calls the stages in order and remembers their results."""
 
 import warnings
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import fields
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -45,6 +47,7 @@ _CODING = (
     "labels",
     "sheet",
     "encoding",
+    "covariates",
 )
 _MAIN_FIGURES = ("pcm_targeting", "infit")
 
@@ -74,6 +77,8 @@ class RaschReport:
         The item columns, or a pattern such as "q*".
     id, groups
         The identifier column; the column or columns to test for differential item functioning.
+    covariates
+        Columns, numbers or factors, that the trait is regressed on.
     missing, lowest, reverse
         Codes that mean no answer; the scale's lowest code; items to reverse.
     categories, labels
@@ -84,8 +89,14 @@ class RaschReport:
         The document's front matter, its style, and your own Quarto template.
     draws, chains, seed
         Draws per chain, the number of chains, and the seed of everything random.
+    model
+        The model to report. "pcm" does not fit the hurdle model.
+    population
+        The partial credit model's: "auto", "normal", "flexible", or a function that is called inside the
+        PyMC model and returns the trait's distribution.
     priors
-        Any of `threshold_sd` (3), `trait_sd` (3) and `lkj_eta` (2).
+        Any of `threshold_sd` (3), `trait_sd` (3) and `lkj_eta` (2); `threshold` and `trait_sd` also as PyMC
+        distributions.
     residuals
         "conditional" on the total score, or at drawn person locations ("theta").
     rating_scale
@@ -101,6 +112,7 @@ class RaschReport:
         *,
         id: Hashable = None,
         groups: Hashable | Sequence[Hashable] = None,
+        covariates: Hashable | Sequence[Hashable] = None,
         missing: Any = None,
         lowest: int | None = None,
         reverse: Hashable | Sequence[Hashable] = None,
@@ -115,16 +127,16 @@ class RaschReport:
         draws: int = Settings.draws,
         chains: int = Settings.chains,
         seed: int = Settings.seed,
-        priors: Mapping[str, float] | None = None,
+        model: Literal["auto", "pcm", "hurdle"] = "auto",
+        population: Literal["auto", "normal", "flexible"] | Callable[[], Any] = "auto",
+        priors: Mapping[str, Any] | None = None,
         residuals: Literal["conditional", "theta"] = "conditional",
         rating_scale: bool = False,
         progress: bool = True,
     ) -> None:
         given = locals()
         coding: dict[str, Any] = {name: given[name] for name in _CODING}
-        front = {"title": title, "authors": authors, "style": style}
-        sampling = {"draws": draws, "chains": chains, "seed": seed, "priors": priors}
-        settings = Settings.checked(**front, **sampling, residuals=residuals, rating_scale=rating_scale)
+        settings = Settings.checked(**{setting.name: given[setting.name] for setting in fields(Settings)})
         prepared = responses.prepare(data, **coding)
         # The script that repeats the analysis names the items, and so needs no word of the identifier.
         recorded = (
@@ -154,11 +166,24 @@ class RaschReport:
         return cls.__new__(cls)._begin(analysis, History.of("RaschReport.from_long", coding), template)
 
     @classmethod
-    def load(cls, path: Location, *, template: Location | None = None, progress: bool = True) -> Self:
-        """Open a file written by `save`. Nothing is refitted."""
+    def load(
+        cls,
+        path: Location,
+        *,
+        template: Location | None = None,
+        progress: bool = True,
+        population: Callable[[], Any] | None = None,
+        priors: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Open a file written by `save`. Nothing is refitted.
+
+        A file holds no code, so give your own `population` and `priors` again if you mean to fit anything.
+        """
         from raschreport import saving
 
-        analysis, history, texts = saving.load(Path(path).expanduser(), Progress(progress))
+        analysis, history, texts = saving.load(
+            Path(path).expanduser(), Progress(progress), population=population, priors=priors
+        )
         return cls.__new__(cls)._begin(analysis, history, template, texts)
 
     def _begin(
@@ -192,7 +217,7 @@ class RaschReport:
     def persons(self) -> pd.DataFrame:
         """Locations and person fit, one row per input row."""
         analysis = self._analysis
-        return persons.by_row(analysis.located, analysis.patterns, analysis.responses.index)
+        return persons.by_row(analysis.located.values(), analysis.patterns, analysis.responses.index)
 
     @property
     def figures(self) -> Mapping[str, "matplotlib.figure.Figure"]:
@@ -266,7 +291,17 @@ class RaschReport:
                 stacklevel=2,
             )
         patterns = Patterns.of(np.where(beyond, nearest, new.values))
-        return persons.by_row(self._analysis.locate(patterns), patterns, new.index)
+        located = [self._analysis.locate(model, patterns) for model in self._analysis.described]
+        return persons.by_row(located, patterns, new.index)
+
+    @brief_interrupt()
+    def plausible_values(self, n: int = 5, scale: str = "pcm") -> pd.DataFrame:
+        """`n` draws of each person's location, given their responses, groups and covariates."""
+        if not isinstance(n, Integral) or n < 1:
+            raise DataError(f"n= must be a whole number from 1 up, not {n!r}.")
+        if scale not in self._analysis.scales:
+            raise DataError(f"scale= must be one of {listed(self._analysis.scales)}, not {scale!r}.")
+        return self._analysis.plausible_values(n, scale)
 
     def item_model(self, scale: str = "pcm") -> "PartialCredit":
         """A scale's items at their estimated thresholds, as a `traits` model on the report's scale.

@@ -1,13 +1,19 @@
 """A report as one netCDF file. It holds the responses and the draws; all else follows from them and the seed.
 
-Format 1: the root has the attributes `format` and `format_version`, and JSON in the variable `description`.
-The group `responses` is what `responses.to_dataset` writes, and `fits/NAME` has each model's draws.
+Format 2: the root has the attributes `format`, `format_version` and `sha256`, and JSON in the variable
+`description`. The group `responses` is what `responses.to_dataset` writes. `fits/NAME` has the groups
+`posterior`, `log_prior` and `sample_stats`, under the PyMC model's names, and `parameters` and
+`prior_parameters`, under the names of `models.parameters.Parameters`. The user's own population and priors
+are kept as their descriptions, and as the densities that were drawn, so no code is stored.
+
+Format 1 differs in its fits, which all have one normal population; see `models.storage.restore_format_1`.
 """
 
 import hashlib
 import json
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -15,15 +21,17 @@ import xarray as xr
 from raschreport.analysis import Analysis
 from raschreport.errors import DataError
 from raschreport.history import History
-from raschreport.models.axis import Axis
-from raschreport.models.fit import Fit
+from raschreport.models import storage
+from raschreport.models.model import Own
+from raschreport.models.population import Population
 from raschreport.progress import Progress
 from raschreport.render import atomic
 from raschreport.responses import from_dataset, to_dataset
 from raschreport.settings import Settings
 
-FORMAT_VERSION = 1
-_RECORD = ("log_density", "diverging", "energy")
+FORMAT_VERSION = 2
+# In the JSON, {_OWN: description} stands for a function or distribution of the user's.
+_OWN = "user's own"
 
 
 def _checksum(tree: xr.DataTree) -> str:
@@ -36,34 +44,27 @@ def _checksum(tree: xr.DataTree) -> str:
 
 
 def save(path: Path, analysis: Analysis, history: History, texts: dict[str, str]) -> None:
-    fits = dict(analysis.fits)
+    fits = {name: storage.describe_fit(fit) for name, fit in analysis.fits.items()}
     description = {
         "settings": analysis.settings.arguments(),
+        "population": storage.describe_population(analysis.population),
         "history": asdict(replace(history, earlier=tuple(history.outcomes()))),
         "texts": texts,
-        "fits": {
-            name: {"grid": [asdict(axis) for axis in fit.grid], "warm_up": fit.warm_up, "runs": fit.runs}
-            for name, fit in fits.items()
-        },
+        "fits": {name: described for name, (described, _) in fits.items()},
     }
+    text = json.dumps(description, default=lambda own: {_OWN: own.description})
     groups = {
-        "/": xr.Dataset(
-            {"description": ("json_byte", np.frombuffer(json.dumps(description).encode(), np.uint8))}
-        ),
+        "/": xr.Dataset({"description": ("json_byte", np.frombuffer(text.encode(), np.uint8))}),
         "responses": to_dataset(analysis.responses),
+        **{f"fits/{name}/{key}": group for name, (_, own) in fits.items() for key, group in own.items()},
     }
-    for name, fit in fits.items():
-        record = {key: (("chain", "draw"), getattr(fit, key)) for key in _RECORD}
-        groups[f"fits/{name}"] = xr.Dataset(
-            {"chains": (("chain", "draw", "parameter"), fit.chains), **record}
-        )
     tree = xr.DataTree.from_dict(groups)
     tree.attrs = {"format": "raschreport", "format_version": FORMAT_VERSION, "sha256": _checksum(tree)}
     with atomic(path) as temporary:
         tree.to_netcdf(temporary, engine="h5netcdf")
 
 
-def load(path: Path, progress: Progress) -> tuple[Analysis, History, dict[str, str]]:
+def _read(path: Path) -> xr.DataTree:
     if not path.is_file():
         raise DataError(f"There is no file {path}.")
     damaged = f"{path.name} is damaged, or is not a saved report."
@@ -77,17 +78,42 @@ def load(path: Path, progress: Progress) -> tuple[Analysis, History, dict[str, s
     if tree.attrs["format_version"] > FORMAT_VERSION:
         raise DataError(
             f"{path.name} was saved by a newer raschreport, in format {tree.attrs['format_version']}. "
-            f"This version reads format {FORMAT_VERSION}; upgrade raschreport to open it."
+            f"This version reads up to format {FORMAT_VERSION}; upgrade raschreport to open it."
         )
     if tree.attrs.get("sha256") != _checksum(tree):
         raise DataError(damaged)
-    description = json.loads(tree["description"].to_numpy().tobytes())
-    responses = from_dataset(tree.children["responses"].to_dataset())
-    analysis = Analysis(responses, Settings.checked(**description["settings"]), progress)
-    for name, run in description["fits"].items():
-        run |= {key: tree[f"fits/{name}/{key}"].to_numpy() for key in ("chains", *_RECORD)}
-        run["grid"] = tuple(Axis(**axis) for axis in run["grid"])
-        analysis.fits.made[name] = Fit(analysis.models[name], **run)
+    return tree
+
+
+def _settings(saved: dict[str, Any], given: dict[str, Any]) -> Settings:
+    """The saved settings, with the user's own population and priors given again."""
+    settings = Settings.checked(**saved)
+    again = Settings.checked(**saved | {name: value for name, value in given.items() if value is not None})
+    before, after = (
+        json.dumps(own.arguments(), default=lambda o: o.description) for own in (settings, again)
+    )
+    if before != after:
+        raise DataError("population= and priors= must be the ones that the saved report was fitted with.")
+    return again
+
+
+def load(path: Path, progress: Progress, **own: Any) -> tuple[Analysis, History, dict[str, str]]:
+    """`own` may give the user's `population` and `priors` again."""
+    tree = _read(path)
+    description = json.loads(
+        tree["description"].to_numpy().tobytes(), object_hook=lambda d: Own(d[_OWN]) if _OWN in d else d
+    )
+    settings = _settings(description["settings"], own)
+    analysis = Analysis(from_dataset(tree.children["responses"].to_dataset()), settings, progress)
+    first = tree.attrs["format_version"] == 1
+    function = settings.population if isinstance(settings.population, Own) else None
+    analysis.population = (
+        Population() if first else storage.restore_population(description["population"], function)
+    )
+    for name, described in description["fits"].items():
+        saved = analysis.models[name], described, tree.children["fits"].children[name]
+        fit = storage.restore_format_1(*saved, settings.seed) if first else storage.restore_fit(*saved)
+        analysis.fits.made[name] = fit
     history = description["history"]
     history |= {key: tuple(value) for key, value in history.items() if isinstance(value, list)}
     return analysis, History(**history), description["texts"]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import arviz as az
 import numpy as np
 import pandas as pd
@@ -9,8 +11,14 @@ from simulate import simulate
 
 from raschreport import RaschReport
 from raschreport.models import sampling
+from raschreport.models.graph import PLAIN
 from raschreport.models.grid import coarse_grid
+from raschreport.models.mode import Mode, at_mode
 from raschreport.models.sampling import Run, fit_model
+
+
+def mode_of(values, name):
+    return at_mode(model_of(values, name), fast=True)
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +37,9 @@ def report(values):
 def test_posterior_agrees_with_a_model_that_samples_persons(values, report, name):
     ordinary = sample(ordinary_model(values, name, 2, 2.5, 3), draws=1500, target_accept=0.9).posterior
     ours = report.fits[name].trace.posterior
-    for variable in ours.data_vars:
+    common = set(ours.data_vars) & set(ordinary.data_vars)
+    assert len(common) == (2 if name == "pcm" else 5)
+    for variable in common:
         theirs, mine = (
             tree[variable].values.reshape(-1, *tree[variable].shape[2:]) for tree in (ordinary, ours)
         )
@@ -50,31 +60,70 @@ def test_posterior_agrees_with_a_model_that_samples_persons(values, report, name
 def test_the_pymc_model_is_the_density_that_was_sampled(report, name):
     fit = report.fits[name]
     assert isinstance(fit.model, pm.Model)
-    logp = fit.model.compile_logp(mode="FAST_COMPILE")
-    gradient = fit.model.compile_dlogp(mode="FAST_COMPILE")
-    likelihood, differences = fit.likelihood, []
-    for x, recorded in zip(fit.draws[:5], fit.log_density.ravel(), strict=False):
-        point = {
-            f"{part.name}_sd_log__": x[likelihood.thresholds + j] for j, part in enumerate(likelihood.parts)
-        }
-        if name == "rsm":
-            point["basis_weights"] = (x @ fit.specification.basis)[:-1]
-        else:
-            point |= {
-                f"{p.name}_thresholds": likelihood.thresholds_of(x, j) for j, p in enumerate(likelihood.parts)
-            }
-        if name == "hurdle":
-            point["correlation_interval__"] = 2 * x[-1]
-        differences.append(logp(point) - recorded)
-    assert np.ptp(differences) < 1e-8
+    logp, gradient = fit.model.compile_logp(mode=PLAIN), fit.model.compile_dlogp(mode=PLAIN)
+    for draw in range(3):
+        values, point = fit.trace.posterior.isel(chain=0, draw=draw), {}
+        for variable in fit.model.free_RVs:
+            value, transform = values[variable.name].values, fit.model.rvs_to_transforms[variable]
+            value = transform.forward(value, *variable.owner.inputs).eval(mode=PLAIN) if transform else value
+            point[fit.model.rvs_to_values[variable].name] = value
+        assert logp(point) == pytest.approx(fit.trace.sample_stats["lp"].values[0, draw], abs=1e-7)
     first = fit.model.value_vars[0].name
     nudged = point | {first: point[first] + 1e-6 * np.eye(len(point[first]))[0]}
     assert gradient(point)[0] == pytest.approx((logp(nudged) - logp(point)) / 1e-6, abs=1e-3)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["pcm", "hurdle", "rsm"])
+def test_the_fits_work_in_arviz_and_pymc(values, report, name):
+    fit, few = report.fits[name], {"draw": slice(0, 25)}
+    ours = report.tables["comparison"].query("unit == 'person' and model == @name")["elpd"].item()
+    assert az.loo(fit.trace).elpd == pytest.approx(ours, abs=0.05)
+    assert len(az.psense_summary(fit.trace, var_names=[fit.model.free_RVs[0].name])) > 3
+    trace, options = fit.trace.isel(few, missing_dims="ignore"), {"model": fit.model, "progressbar": False}
+    again = pm.compute_log_likelihood(trace, extend_inferencedata=False, **options)
+    assert again["responses"].values == pytest.approx(trace.log_likelihood["responses"].values)
+    predicted = pm.sample_posterior_predictive(trace, random_seed=1, **options).posterior_predictive
+    assert list(fit.trace.observed_data["responses"]) == list(values[values >= 0])
+    for group in (predicted, fit.trace.posterior_predictive):
+        assert group["responses"].mean().item() == pytest.approx(values[values >= 0].mean(), abs=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+def test_models_can_be_compared_plotted_and_sampled_anew(report):
+    compared = az.compare({name: fit.trace for name, fit in report.fits.items()}, round_to="none")
+    ours = report.tables["comparison"].query("unit == 'person'").set_index("model")["elpd"]
+    assert compared["elpd"].to_dict() == pytest.approx(ours.to_dict(), abs=0.05)
+    fit = report.fits["hurdle"]
+    assert az.plot_ppc_rootogram(fit.trace, backend="none").viz
+    prior = pm.sample_prior_predictive(1500, model=fit.model, random_seed=1)
+    assert prior.prior["correlation"].var().item() == pytest.approx(1 / (2 * 3 + 1), rel=0.1)  # LKJ(3)
+    assert set(np.unique(prior.prior_predictive["responses"])) == {0, 1, 2, 3}
+    fit = report.fits["pcm"]
+    anew = pm.sample(500, tune=300, cores=1, chains=4, model=fit.model, random_seed=1, progressbar=False)
+    ours = fit.trace.posterior["pcm_sd"]
+    assert anew.posterior["pcm_sd"].mean().item() == pytest.approx(ours.mean(), abs=0.2 * ours.std().item())
+
+
+def test_the_trace_has_the_values_that_the_report_prints(report):
+    posterior, table = report.fits["hurdle"].trace.posterior, report.tables["thresholds"]
+    printed = table.query("scale == 'severity'")["estimate"].to_numpy()
+    assert posterior["severity_thresholds_centred"].mean(["chain", "draw"]).values == pytest.approx(printed)
+
+
+def test_a_large_trace_is_read_on_demand(report, monkeypatch):
+    monkeypatch.setattr("raschreport.models.trace._MOST_BYTES_HELD", 0)
+    fit = report.fits["pcm"]
+    lazy, some = replace(fit).trace, {"chain": 1, "draw": [3, 7]}
+    for group in ("log_likelihood", "posterior_predictive"):
+        assert not isinstance(lazy[group]["responses"].variable._data, np.ndarray)
+        assert lazy[group]["responses"].isel(some).equals(fit.trace[group]["responses"].isel(some))
+
+
 def test_diagnostics_are_arvizs_on_separate_chains(report):
     row = report.tables["convergence"].set_index("model").loc["hurdle"]
-    summary = az.summary(report.fits["hurdle"].trace, round_to="none")
+    fit = report.fits["hurdle"]
+    summary = az.summary(fit.trace, var_names=[v.name for v in fit.model.free_RVs], round_to="none")
     assert row["min_ess_bulk"] == pytest.approx(summary["ess_bulk"].min(), rel=1e-3)
     assert row["max_rhat"] == pytest.approx(summary["r_hat"].max(), abs=2e-3)
 
@@ -87,35 +136,51 @@ def test_rating_scale_items_share_their_steps(report):
 
 
 def test_a_short_run_is_extended(values):
-    fit = fit_model(model_of(values, "pcm")[0], Run(draws=50, chains=2))
-    assert fit.runs > 1
-    assert fit.chains.shape[1] > 50
+    fit = fit_model(mode_of(values, "pcm"), Run(draws=50, chains=2))
+    assert fit.record.runs > 1
+    assert fit.posterior.sizes["draw"] > 50
     assert fit.converged
 
 
 def test_a_coarse_grid_is_refined_and_the_model_refitted(monkeypatch):
-    model, _ = model_of(simulate("pcm", 200, 1, items=25).values, "pcm")
-    _, centre, root = sampling._approximate(model)
-    monkeypatch.setattr(
-        sampling, "_approximate", lambda _: (coarse_grid(model.likelihood, centre), centre, root)
-    )
-    assert not fit_model(model, Run(retries=0)).converged
-    fit = fit_model(model, Run())
-    assert fit.runs > 1
+    mode = mode_of(simulate("pcm", 200, 1, items=25).values, "pcm")
+    coarse = replace(mode, grid=coarse_grid(mode.model.likelihood, mode.parameters))
+    monkeypatch.setattr(Mode, "for_sampling", lambda _: coarse)
+    assert not fit_model(mode, Run(retries=0)).converged
+    fit = fit_model(mode, Run())
+    assert fit.record.runs > 1
     assert fit.converged
 
 
 def test_the_number_of_cores_changes_no_draw(monkeypatch):
-    model, _ = model_of(simulate("hurdle", 300, 2).values, "hurdle")
-    run = Run(draws=100, retries=0)
+    mode, run = mode_of(simulate("hurdle", 300, 2).values, "hurdle"), Run(draws=100, retries=0)
+    monkeypatch.setattr(sampling, "_LEAST_WORK_TO_SHARE", 0)
     monkeypatch.setattr(sampling, "cores", lambda: 3)
-    several = fit_model(model, run).chains
+    several = fit_model(mode, run).vectors
     monkeypatch.setattr(sampling, "cores", lambda: 1)
-    assert (fit_model(model, run).chains == several).all()
+    assert (fit_model(mode, run).vectors == several).all()
+
+
+def test_one_step_a_draw_gives_the_posterior_of_whole_trajectories(monkeypatch):
+    mode = mode_of(simulate("pcm", 1500, 2, items=5).values, "pcm")
+    whole = fit_model(mode, Run(draws=2000))
+    monkeypatch.setattr(sampling, "_LEAST_WORK_FOR_ONE_STEP", 0)
+    quick = fit_model(mode, Run(draws=2000))
+    assert (whole.record.one_step, quick.record.one_step, quick.converged) == (False, True, True)
+    ours, theirs = quick.pooled.vectors, whole.pooled.vectors
+    assert np.all(np.abs(ours.mean(axis=0) - theirs.mean(axis=0)) < 0.08 * theirs.std(axis=0))
+    assert ours.std(axis=0) == pytest.approx(theirs.std(axis=0), rel=0.07)
 
 
 def test_the_hurdle_model_converges_when_there_is_one_trait():
     values = simulate("pcm", 600, 3, items=5, fault="dependent", scale="pcm").values
-    fit = fit_model(model_of(values, "hurdle")[0], Run(draws=400))
+    fit = fit_model(mode_of(values, "hurdle"), Run(draws=400))
     assert fit.converged
-    assert np.tanh(fit.draws[:, -1]).mean() > 0.9
+    assert fit.pooled.correlation.mean() > 0.9
+
+
+def test_absurd_parameters_have_no_density_and_no_nan(values):
+    mode = mode_of(values, "hurdle")
+    value, gradient = mode.density.on(mode.grid)(np.full(len(mode.centre), 800.0))
+    assert value == -np.inf
+    assert np.isfinite(gradient).all()

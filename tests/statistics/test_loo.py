@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 from simulate import simulate
 
+from raschreport.models.mode import at_mode
 from raschreport.models.sampling import Run, fit_model
 from raschreport.models.scores import Patterns
 from raschreport.statistics.loo import comparison, loo
@@ -47,36 +48,36 @@ def values():
     return values
 
 
+def fitted(values, name, run):
+    return fit_model(at_mode(model_of(values, name), fast=True), run)
+
+
 def log_likelihoods(fit, rows):
     """draws x rows, by brute force."""
-    patterns = Patterns(np.array(rows, dtype=np.int8), np.ones(len(rows), int), np.arange(len(rows)))
-    parts = [part.on(patterns).values for part in fit.likelihood.parts]
-    return np.array([log_marginal(fit.likelihood, x, parts, points=101) for x in fit.draws[::2]])
+    ones = np.ones(len(rows), int)
+    patterns = Patterns(np.array(rows, dtype=np.int8), ones, np.arange(len(rows)), 0 * ones)
+    return np.array([log_marginal(fit.specification, x, patterns, points=101) for x in fit.vectors[::2]])
 
 
 @pytest.mark.parametrize("name", ["pcm", "hurdle"])
 def test_loo_agrees_with_refits(values, name):
     run = Run(draws=750)
-    model, patterns = model_of(values, name)
-    result, own = loo(fit_model(model, run), patterns), patterns.of_row[0]
+    result, own = loo(fitted(values, name, run)), Patterns.of(values).of_row[0]
     for item in (0, 1, 2, 4):
         without = values.copy()
         without[0, item] = -1
-        logs = log_likelihoods(fit_model(model_of(without, name)[0], run), [values[0], without[0]])
+        logs = log_likelihoods(fitted(without, name, run), [values[0], without[0]])
         assert result.response[own, item] == pytest.approx(
             np.log(np.exp(logs[:, 0] - logs[:, 1]).mean()), abs=0.05
         )
-    logs = log_likelihoods(fit_model(model_of(values[1:], name)[0], run), values[:1])
+    logs = log_likelihoods(fitted(values[1:], name, run), values[:1])
     assert result.person[own] == pytest.approx(np.log(np.exp(logs).mean()), abs=0.08)
     assert result.response[own, 3] == 0
 
 
 def test_standard_errors_equal_those_of_the_full_lists(values):
     patterns = Patterns.of(values)
-    results = {
-        name: loo(fit_model(model_of(values, name)[0], Run(200, retries=0)), patterns)
-        for name in ("pcm", "hurdle")
-    }
+    results = {name: loo(fitted(values, name, Run(200, retries=0))) for name in ("pcm", "hurdle")}
     table = comparison(results, patterns).query("unit == 'response' and elpd_diff < 0").iloc[0]
     gain = (results["pcm"].response - results["hurdle"].response)[patterns.of_row[patterns.of_row >= 0]]
     cells = gain[values[patterns.of_row >= 0] >= 0]

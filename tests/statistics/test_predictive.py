@@ -19,7 +19,7 @@ def data():
 @pytest.fixture(scope="module")
 def report(data):
     frame = pd.DataFrame(data).where(data >= 0)
-    return RaschReport(frame, items=list(frame), lowest=0, draws=300, progress=False)
+    return RaschReport(frame, items=list(frame), lowest=0, draws=300, population="normal", progress=False)
 
 
 def new_responses(fit, people, rng):

@@ -1,5 +1,3 @@
-from dataclasses import astuple
-
 import arviz as az
 import numpy as np
 import pytest
@@ -8,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kstest, norm
 
-from raschreport.models.axis import Axis, rule
+from raschreport.models.quadrature import Axis, trapezoid
+from raschreport.models.simulation import draw_traits
 from raschreport.statistics.parameters import modal_bands
-from raschreport.statistics.simulation import draw_traits
 from raschreport.statistics.summaries import hdi, max_t, ppp
 
 
@@ -48,7 +46,7 @@ def test_modal_bands_equal_a_scan(seed, steps):
 
 
 def test_drawn_traits_are_continuous_with_the_posteriors_moments():
-    nodes, widths = rule(np.array(astuple(Axis(step=0.3))), np.inf)
+    nodes, widths = trapezoid(Axis(step=0.3), np.inf)
     weights = norm.pdf(nodes, 0.7, 0.4) * widths
     draws = draw_traits(
         (weights / weights.sum())[:, None], nodes, np.array([200_000]), np.random.default_rng(0)

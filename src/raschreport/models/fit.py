@@ -1,20 +1,22 @@
-"""A fitted model."""
+"""A fitted model, which answers by name."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+import xarray as xr
 
-from raschreport.kernels import Bools, Floats, Ints
-from raschreport.models.axis import Grid
-from raschreport.models.grid import TOLERANCE, grid_error, telling_draws
+from raschreport.kernels import Floats, Ints
 from raschreport.models.likelihood import Likelihood
 from raschreport.models.model import Model
+from raschreport.models.parameters import Parameters
+from raschreport.models.pooled import Pooled
+from raschreport.models.quadrature import Grid
+from raschreport.models.trace import trace_of
 
 if TYPE_CHECKING:
     import pymc
-    import xarray
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
@@ -24,48 +26,69 @@ MAX_DIVERGENT = 0.001
 CHECKED_DRAWS = 1000
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """Posterior draws of a model. `model` is its PyMC form and `trace` its ArviZ form."""
+@dataclass(frozen=True)
+class Record:
+    """How the draws came about."""
 
-    specification: Model
-    grid: Grid
-    # chains x draws x parameters, as `Likelihood` orders them; then the sampler's record, chains x draws.
-    chains: Floats
-    log_density: Floats
-    diverging: Bools
-    energy: Floats
     warm_up: int
     # Sampling runs made, of which this is the last.
     runs: int
+    # Whether each draw took one Hamiltonian step in place of a whole trajectory.
+    one_step: bool = False
+    grid_error: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Posterior draws of a model. `model` is its PyMC model and `trace` its ArviZ DataTree."""
+
+    specification: Model
+    grid: Grid
+    # By chain and draw: the PyMC model's variables, the free ones' log priors, and the sampler's statistics.
+    posterior: xr.Dataset
+    log_prior: xr.Dataset
+    sample_stats: xr.Dataset
+    # By draw, with the chains end to end: packed `Parameters`, and their log-likelihood.
+    vectors: Floats
+    log_likelihood: Floats
+    # Packed `Parameters` that were drawn from the prior.
+    prior_vectors: Floats
+    record: Record
 
     @property
     def likelihood(self) -> Likelihood:
         return self.specification.likelihood
 
     @property
-    def draws(self) -> Floats:
-        return self.chains.reshape(-1, self.chains.shape[-1])
+    def parameters(self) -> Parameters:
+        """As sampled: by stratum, and not centred."""
+        return self.likelihood.layout.unpack(self.vectors)
 
     @cached_property
+    def pooled(self) -> Pooled:
+        """The draws that the report prints: centred, with one population over everyone."""
+        return Pooled.of(self.specification, self.vectors, self.grid)
+
+    def spaced(self, most: int) -> Ints:
+        """Up to `most` evenly spaced draws."""
+        return np.linspace(0, len(self.vectors) - 1, min(len(self.vectors), most)).astype(int)
+
+    @property
     def checked(self) -> Ints:
-        total = len(self.draws)
-        return np.linspace(0, total - 1, min(total, CHECKED_DRAWS)).astype(int)
-
-    @cached_property
-    def grid_error(self) -> float:
-        return grid_error(self.likelihood, telling_draws(self.likelihood, self.draws), self.grid)
+        return self.spaced(CHECKED_DRAWS)
 
     @cached_property
     def diagnostics(self) -> dict[str, float]:
+        """The worst over the free variables."""
         from arviz_stats.base import array_stats
 
-        chains = np.moveaxis(self.chains, -1, 0)
+        free = [self.posterior[name].to_numpy() for name in self.log_prior]
+        chains = np.vstack([np.moveaxis(own.reshape(*own.shape[:2], -1), -1, 0) for own in free])
         return {
             "max_rhat": float(np.max(array_stats.rhat(chains))),
             "min_ess_bulk": float(np.min(array_stats.ess(chains, method="bulk"))),
             "min_ess_tail": float(np.min(array_stats.ess(chains, method="tail", prob=(0.05, 0.95)))),
-            "divergences": int(self.diverging.sum()),
+            "divergences": int(self.sample_stats["diverging"].sum()),
         }
 
     @property
@@ -75,23 +98,23 @@ class Fit:
 
     @property
     def converged(self) -> bool:
-        return self.mixed and bool(self.diverging.mean() <= MAX_DIVERGENT) and self.grid_error <= TOLERANCE
+        steady = self.diagnostics["divergences"] <= MAX_DIVERGENT * len(self.vectors)
+        return self.mixed and steady and self.record.grid_error <= self.specification.tolerance
 
     @cached_property
     def model(self) -> "pymc.Model":
-        from raschreport.models.pymc_form import pymc_model
+        from raschreport.models.observed import pymc_model
 
         return pymc_model(self.specification, self.grid)
 
     @cached_property
-    def trace(self) -> "xarray.DataTree":
-        from raschreport.models.arviz_form import trace_of
-
-        return trace_of(self)
+    def trace(self) -> xr.DataTree:
+        groups = {"posterior": self.posterior, "log_prior": self.log_prior, "sample_stats": self.sample_stats}
+        return trace_of(self.specification, self.pooled, self.vectors, groups)
 
     def __repr__(self) -> str:
-        chains, draws, _ = self.chains.shape
+        sizes = self.posterior.sizes
         return (
-            f"Fit({self.specification.name!r}, {chains} chains x {draws} draws)\n"
-            f"{self.specification.priors}\nSee .model (PyMC) and .trace (ArviZ)."
+            f"Fit({self.specification.name!r}, {sizes['chain']} chains x {sizes['draw']} draws)\n"
+            "See .model (PyMC) and .trace (ArviZ)."
         )

@@ -1,108 +1,195 @@
-"""The likelihood with the persons integrated out, and its gradient, in compiled code.
+"""The likelihood with the persons integrated out, in compiled code.
 
-People with the same counted items and total form a group. At trait value t a group's log-likelihood is
-total * t - sum of its items' log normalisers, apart from a term in the thresholds alone. So a table of
-nodes x groups is one matrix product: `features` (log normalisers and t) times `design` (-mask and total).
-Items that always count together form a bundle with one summed feature, so complete data have only two.
+People with the same population, counted items and totals form a group. At trait value t, a group's
+log-likelihood is total * t - the sum of its items' log normalisers, apart from a term in the thresholds
+alone. So the table of nodes x groups is one matrix product, `features` @ `design`.T:
 
-Nodes are in standard units, u = trait / SD. The hurdle model has a presence axis u and a severity axis v.
-Its groups share presence groups, and `link` gives each one's column among them. Groups come in blocks that
-fit the processor's cache. The partial credit model is the case with no second part.
+    columns         features (a row per node)        design (a row per group)
+    one per bundle  its items' log normalisers       -1 if they count, else 0
+    TOTAL           the trait t                      the total score
+    WEIGHT          the log weight, with one part    1
+    TILT, ...       node * tilt[part, covariate]     the covariate
+
+A bundle holds items that always count together, so complete data have one. The last three kinds of column
+are numbered from the end of the bundles. Covariates shift a normal population by d standard units, which
+multiplies its density by exp(a . u - a . d / 2), with a = inverse(correlations) @ d. So people of any age
+share their nodes, and differ only by that tilt.
+
+With two parts, groups share rows of the first part's design, and `link` says which. Groups come in blocks
+that belong to one stratum and fit the processor's cache.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from raschreport.kernels import Floats, Ints, below_peak, compiled, normalise, partial_credit
-from raschreport.models import population
-from raschreport.models.priors import log_prior
+from raschreport.models import quadrature
+from raschreport.models.parameters import Layout, unpack
+from raschreport.models.quadrature import IMPOSSIBLE, Axis, Rule
 
-# items (top and bundle) and design of each part, link, group sizes, people past each threshold, `Axis` rows
-type Arrays = tuple[Ints, Floats, Ints, Floats, Ints, Floats, Floats, Floats]
-# category probabilities (categories x items x nodes) and features (nodes x bundles + 1)
-type Curves = tuple[Floats, Floats]
-# each part's curves, then the weights and the flag of `population.quadrature`
-type Tables = tuple[Curves, Curves, Floats, bool]
+TOTAL, WEIGHT, TILT = 0, 1, 2
+
+
+class Part(NamedTuple):
+    top: Ints  # each item's highest score
+    bundle: Ints  # each item's bundle
+    bundles: int
+    thresholds: int  # where the part's thresholds start among all
+    design: Floats
+    start: Ints  # each block's first row of `design`, with the end appended
+
+
+class Data(NamedTuple):
+    """With one part, `second` and `second_axis` repeat the first."""
+
+    layout: Layout
+    first: Part
+    second: Part  # has a row of `design` for each group
+    first_axis: Axis
+    second_axis: Axis
+    link: Ints  # each group's row of the first design, counted from its block's start
+    size: Floats  # people per group
+    passed: Floats  # people at or above each threshold
+    stratum: Ints  # each block's, in rising order
+
+
+class Curves(NamedTuple):
+    nodes: Floats
+    traits: Floats
+    probabilities: Floats  # scores x items x nodes
+    features: Floats
+
+
+class Tables(NamedTuple):
+    """All that depends on the parameters and the stratum, but not on the responses."""
+
+    first: Curves
+    second: Curves
+    rule: Rule
+    shift: Floats  # parts x covariates: the slopes in standard units
+    tilt: Floats  # inverse(correlations) @ shift
+
+
+class Posterior(NamedTuple):
+    """Of a block's groups. The tables are nodes x groups; with one part, all three are the same."""
+
+    log_integral: Floats
+    first: Floats
+    second: Floats
+    # The second, weighted by exp(-first trait). Leave-one-out needs it.
+    discounted: Floats
+    tables: Tables
 
 
 @compiled
-def _curves(thresholds: Floats, items: Ints, bundles: int, log_sd: float, nodes: Floats) -> Curves:
-    top, bundle = items[0], items[1]
-    traits = np.empty((top.size, nodes.size))
-    features = np.zeros((nodes.size, bundles + 1))
-    sd = math.exp(log_sd)
-    for i in range(top.size):
+def decorrelated(values: Floats, fisher_z: Floats) -> Floats:
+    """inverse(correlations) @ values, for parts x covariates."""
+    result = values.copy()
+    if fisher_z.size:
+        rho, precision = math.tanh(fisher_z[0]), math.cosh(fisher_z[0]) ** 2
+        for j in range(2):
+            for c in range(values.shape[1]):
+                result[j, c] = precision * (values[j, c] - rho * values[1 - j, c])
+    return result
+
+
+@compiled
+def _curves(thresholds: Floats, part: Part, mean: float, sd: float, nodes: Floats, tilt: Floats) -> Curves:
+    traits = np.empty((part.top.size, nodes.size))
+    for i in range(part.top.size):
         for q in range(nodes.size):
-            traits[i, q] = sd * nodes[q]
-    probabilities, log_normaliser = partial_credit(traits, thresholds, top)
-    for i in range(top.size):
+            traits[i, q] = mean + sd * nodes[q]
+    probabilities, log_normaliser = partial_credit(traits, thresholds[part.thresholds :], part.top)
+    features = np.zeros((nodes.size, part.design.shape[1]))
+    for i in range(part.top.size):
         for q in range(nodes.size):
-            features[q, bundle[i]] += log_normaliser[i, q]
+            features[q, part.bundle[i]] += log_normaliser[i, q]
     for q in range(nodes.size):
-        features[q, bundles] = sd * nodes[q]
-    return probabilities, features
+        features[q, part.bundles + TOTAL] = traits[0, q]
+        for c in range(tilt.size):
+            features[q, part.bundles + TILT + c] = nodes[q] * tilt[c]
+    return Curves(nodes, traits[0], probabilities, features)
 
 
 @compiled
-def tables(x: Floats, data: Arrays) -> Tables:
-    """All that depends on the parameters but not on the people."""
-    items, design, items2, design2, _, _, passed, axes = data
-    u, v, prior, crossed = population.quadrature(x, axes)
-    split = 0
-    for top in items[0]:
-        split += top
-    first = _curves(x[:split], items, design.shape[1] - 1, x[passed.size], u)
-    second = (
-        _curves(x[split : passed.size], items2, design2.shape[1] - 1, x[-2], v) if len(axes) == 2 else first
-    )
-    return first, second, prior, crossed
+def tables(vector: Floats, data: Data, stratum: int) -> Tables:
+    p = unpack(vector, data.layout)
+    mean, shift, sd = p.mean[:, stratum], p.slopes.copy(), np.empty(data.layout.parts)
+    for j in range(sd.size):
+        sd[j] = math.exp(p.log_sd[j, stratum])
+        for c in range(shift.shape[1]):
+            shift[j, c] /= sd[j]
+    tilt = decorrelated(shift, p.fisher_z)
+    if data.layout.parts == 1:
+        rule = quadrature.one_trait(data.first_axis, p.log_density)
+    else:
+        rule = quadrature.two_traits(data.first_axis, data.second_axis, p.fisher_z[0])
+    first = second = _curves(p.thresholds, data.first, mean[0], sd[0], rule.u, tilt[0])
+    if data.layout.parts == 1:
+        for q in range(rule.u.size):
+            first.features[q, data.first.bundles + WEIGHT] = max(math.log(rule.weights[q, 0]), IMPOSSIBLE)
+    else:
+        second = _curves(p.thresholds, data.second, mean[1], sd[1], rule.v, tilt[1])
+    return Tables(first, second, rule, shift, tilt)
 
 
 @compiled
-def _one_part(features: Floats, design: Floats, prior: Floats) -> tuple[Floats, Floats]:
-    """Each group's log integral and its posterior over the nodes."""
-    table = features @ design
-    for q in range(table.shape[0]):
-        log_weight = math.log(prior[q, 0])
-        for g in range(table.shape[1]):
-            table[q, g] += log_weight
-    return normalise(table), table
+def rows_of(part: Part, block: int) -> Floats:
+    return part.design[part.start[block] : part.start[block + 1]]
 
 
-@compiled
-def _two_parts(
-    shared: Tables, design: Floats, design2: Floats, link: Ints
-) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """Each group's log integral, and the factors of its posterior.
+class Factors(NamedTuple):
+    """A group's posterior is first[u, link] * weights[u, v] * second[v, group] / total[group].
 
-    The posterior is presence[u, link] * prior[u, v] * severity[v, group] / total[group]. `inner` is the
-    sum of the first two over u (v x presence groups).
+    `inner` is the sum of the first two factors over u. With one part, `first` is the posterior itself.
     """
-    (_, features), (_, features2), prior, crossed = shared
-    presence = features @ design
-    severity = features2 @ design2
-    log_presence = below_peak(presence)
-    log_integral = below_peak(severity)
-    inner = population.over_first(prior, crossed, presence)
+
+    log_integral: Floats
+    first: Floats
+    second: Floats
+    inner: Floats
+    total: Floats
+    link: Ints
+
+
+@compiled
+def factors(shared: Tables, data: Data, block: int) -> Factors:
+    rows = rows_of(data.second, block)
+    link = data.link[data.second.start[block] : data.second.start[block + 1]]
+    first = second = inner = shared.first.features @ rows_of(data.first, block).T
     total = np.zeros(link.size)
-    for b in range(inner.shape[0]):
+    if data.layout.parts == 1:
+        log_integral = normalise(first)
+    else:
+        second = shared.second.features @ rows.T
+        log_first, log_integral = below_peak(first), below_peak(second)
+        inner = quadrature.over_first(shared.rule, first)
+        for b in range(inner.shape[0]):
+            for g in range(link.size):
+                total[g] += second[b, g] * inner[b, link[g]]
         for g in range(link.size):
-            total[g] += severity[b, g] * inner[b, link[g]]
-    for g in range(link.size):
-        log_integral[g] += log_presence[link[g]] + math.log(total[g])
-    return log_integral, presence, severity, inner, total
+            log_integral[g] += log_first[link[g]] + math.log(total[g])
+    for j in range(data.layout.parts if data.layout.covariates else 0):
+        for g in range(link.size):
+            shift = tilt = 0.0
+            for c in range(data.layout.covariates):
+                shift += shared.shift[j, c] * rows[g, data.second.bundles + TILT + c]
+                tilt += shared.tilt[j, c] * rows[g, data.second.bundles + TILT + c]
+            log_integral[g] -= shift * tilt / 2
+    return Factors(log_integral, first, second, inner, total, link)
 
 
 @compiled
-def _scale(table: Floats, factors: Floats) -> None:
+def scale_columns(table: Floats, by: Floats) -> None:
     for q in range(table.shape[0]):
-        for g in range(factors.size):
-            table[q, g] *= factors[g]
+        for g in range(by.size):
+            table[q, g] *= by[g]
 
 
 @compiled
-def _linked(table: Floats, shared: Floats, link: Ints) -> Floats:
+def linked(table: Floats, shared: Floats, link: Ints) -> Floats:
     """table[q, g] * shared[q, link[g]]."""
     product = np.empty(table.shape)
     for q in range(table.shape[0]):
@@ -112,148 +199,21 @@ def _linked(table: Floats, shared: Floats, link: Ints) -> Floats:
 
 
 @compiled
-def _pooled(table: Floats, link: Ints, width: int) -> Floats:
-    """The sums of the columns that share a link."""
-    sums, pooled = np.zeros((width, table.shape[0])), np.empty((table.shape[0], width))
-    for g in range(link.size):
-        row = sums[link[g]]
-        for q in range(row.size):
-            row[q] += table[q, g]
-    for q in range(table.shape[0]):
-        for p in range(width):
-            pooled[q, p] = sums[p, q]
-    return pooled
-
-
-@compiled
-def block_posterior(
-    shared: Tables, data: Arrays, block: int, tilt: bool
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """A block's log integrals and marginal posteriors (nodes x groups) of the first and second part.
-
-    With `tilt`, the last table is the second posterior weighted by exp(-presence trait), which
-    leave-one-out needs. Tables that do not apply repeat an earlier one.
-    """
-    (_, features), _, prior, crossed = shared
-    _, design, _, design2, links, _, _, axes = data
-    if len(axes) == 1:
-        log_integral, first = _one_part(features, design[block], prior)
-        return log_integral, first, first, first
-    link = links[block]
-    log_integral, presence, severity, inner, total = _two_parts(shared, design[block], design2[block], link)
-    _scale(severity, 1 / total)
-    first = _linked(population.over_second(prior, crossed, severity), presence, link)
-    second = _linked(severity, inner, link)
-    if not tilt:
-        return log_integral, first, second, second
-    for a in range(presence.shape[0]):
-        factor = math.exp(-features[a, -1])
-        for p in range(presence.shape[1]):
-            presence[a, p] *= factor
-    return (
-        log_integral,
-        first,
-        second,
-        _linked(severity, population.over_first(prior, crossed, presence), link),
-    )
-
-
-@compiled
-def _pull_back(curves: Curves, items: Ints, adjoint: Floats, gradient: Floats) -> tuple[float, Floats]:
-    """Add a part's threshold derivatives to `gradient`. Returns those by its log SD and by each node's trait.
-
-    `adjoint` is the derivative by the features, transposed.
-    """
-    probabilities, features = curves
-    top, bundle, nodes = items[0], items[1], features.shape[0]
-    by_trait = adjoint[-1].copy()
-    end = 0
-    for i in range(top.size):
-        above, own = 0.0, adjoint[bundle[i]]
-        for k in range(top[i], 0, -1):
-            for q in range(nodes):
-                weight = own[q] * probabilities[k, i, q]
-                above += weight
-                by_trait[q] += k * weight
-            gradient[end + k - 1] -= above
-        end += top[i]
-    by_log_sd = 0.0
-    for q in range(nodes):
-        by_log_sd += by_trait[q] * features[q, -1]
-    return by_log_sd, by_trait
-
-
-@compiled
-def _add(total: Floats, part: Floats) -> None:
-    for a in range(total.shape[0]):
-        for b in range(total.shape[1]):
-            total[a, b] += part[a, b]
-
-
-@compiled
-def log_likelihood(x: Floats, data: Arrays) -> tuple[float, Floats]:
-    """The marginal log-likelihood and its gradient."""
-    items, design, items2, design2, links, sizes, passed, axes = data
-    shared = tables(x, data)
-    first, second, prior, crossed = shared
-    value = 0.0
-    gradient = np.zeros(x.size)
-    for j in range(passed.size):
-        value -= passed[j] * x[j]
-        gradient[j] = -passed[j]
-    adjoint = np.zeros((design.shape[1], prior.shape[0]))
-    adjoint2 = np.zeros((design2.shape[1], prior.shape[1]))
-    by_prior = np.zeros(prior.shape)
-    for block in range(sizes.shape[0]):
-        size, link = sizes[block], links[block]
-        if len(axes) == 1:
-            log_integral, people = _one_part(first[1], design[block], prior)
-            _scale(people, size)
-        else:
-            log_integral, people, severity, inner, total = _two_parts(
-                shared, design[block], design2[block], link
-            )
-            _scale(severity, size / total)
-            pooled = _pooled(severity, link, people.shape[1])
-            _add(adjoint2, design2[block] @ _linked(severity, inner, link).T)
-            if not crossed:
-                _add(by_prior, people @ pooled.T)
-            outer = population.over_second(prior, crossed, pooled)
-            for a in range(people.shape[0]):
-                for p in range(people.shape[1]):
-                    people[a, p] *= outer[a, p]
-        _add(adjoint, design[block] @ people.T)
-        for g in range(size.size):
-            value += size[g] * log_integral[g]
-    gradient[passed.size], by_trait = _pull_back(first, items, adjoint, gradient)
-    if len(axes) == 2:
-        # Every presence item has one threshold, so the severity thresholds start after as many.
-        gradient[-2] = _pull_back(second, items2, adjoint2, gradient[items.shape[1] :])[0]
-        u, v = first[1][:, -1] / math.exp(x[-3]), second[1][:, -1] / math.exp(x[-2])
-        if crossed:
-            gradient[-1] = math.exp(x[-3]) * population.through_nodes(x[-1], u, v, by_trait)
-        else:
-            gradient[-1] = population.through_weights(x[-1], u, v, prior, by_prior)
-    return value, gradient
-
-
-@compiled
-def log_posterior(
-    z: Floats, centre: Floats, basis: Floats, priors: Floats, data: Arrays
-) -> tuple[float, Floats]:
-    """The log posterior at x = centre + basis @ z, and its gradient by z. It is -inf far from the data."""
-    x = centre.copy()
-    for j in range(x.size):
-        shift = 0.0
-        for k in range(z.size):
-            shift += basis[j, k] * z[k]
-        x[j] += shift
-    value, gradient = log_likelihood(x, data)
-    prior, jacobian, by_prior = log_prior(x, priors, len(data[-1]))
-    by_z = np.zeros(z.size)
-    for j in range(x.size):
-        for k in range(z.size):
-            by_z[k] += (gradient[j] + by_prior[j]) * basis[j, k]
-    value += prior + jacobian
-    # Under fast-math, isfinite is folded to True.
-    return (value, by_z) if abs(value) < math.inf else (-math.inf, np.zeros(z.size))
+def block_posterior(vector: Floats, data: Data, block: int, discount: bool) -> Posterior:
+    """`Posterior.discounted` is computed only with `discount`."""
+    shared = tables(vector, data, data.stratum[block])
+    found = factors(shared, data, block)
+    first = second = discounted = found.first
+    if data.layout.parts == 2:
+        for g in range(found.total.size):
+            found.total[g] = 1 / found.total[g]
+        scale_columns(found.second, found.total)
+        first = linked(quadrature.over_second(shared.rule, found.second), found.first, found.link)
+        second = discounted = linked(found.second, found.inner, found.link)
+        if discount:
+            for a in range(found.first.shape[0]):
+                factor = math.exp(-shared.first.traits[a])
+                for row in range(found.first.shape[1]):
+                    found.first[a, row] *= factor
+            discounted = linked(found.second, quadrature.over_first(shared.rule, found.first), found.link)
+    return Posterior(found.log_integral, first, second, discounted, shared)

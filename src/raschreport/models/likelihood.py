@@ -1,100 +1,118 @@
-"""People arranged into the groups that the integrated likelihood works on."""
+"""People arranged into the groups that the integral works on."""
 
-from collections.abc import Sequence
-from dataclasses import astuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from raschreport.kernels import Floats, Ints
 from raschreport.models import integral
-from raschreport.models.axis import Grid
+from raschreport.models.parameters import Layout
+from raschreport.models.quadrature import Grid
 from raschreport.models.scores import Scores, distinct
 
 
+class Membership(NamedTuple):
+    """The population of each row of scores. Rows with the same setting have the same population."""
+
+    setting: Ints  # rows
+    stratum: Ints  # settings
+    covariates: Floats  # settings x covariates
+
+    @classmethod
+    def common(cls, rows: int) -> "Membership":
+        return cls(np.zeros(rows, dtype=np.int64), np.zeros(1, dtype=np.int64), np.zeros((1, 0)))
+
+
+class Located(NamedTuple):
+    """Groups' posteriors over one trait."""
+
+    weights: Floats  # nodes x groups
+    traits: Floats  # nodes
+
+
 class Likelihood:
-    """The likelihood of one scale (partial credit) or two (presence and severity).
+    """The likelihood of one scale, or of two with correlated traits, whose rows are the same people."""
 
-    Its parameter vector holds each part's thresholds, each part's log SD and, with two parts, the
-    inverse hyperbolic tangent of their correlation.
-    """
-
-    def __init__(self, parts: Sequence[Scores], block: int = 500) -> None:
-        self.parts = tuple(parts)
-        self.thresholds = sum(len(part.item_of) for part in parts)
-        self.first, self.group_of = distinct(*(t for part in parts for t in (part.mask, part.total)))
+    def __init__(self, parts: Sequence[Scores], members: Membership | None = None, block: int = 500) -> None:
+        """`block` is the most groups that are worked on at once."""
+        self.parts, self.members = tuple(parts), members or Membership.common(len(parts[0].count))
+        setting, strata, covariates = self.members
+        self._edges = np.cumsum([0, *(len(part.item_of) for part in parts)]).tolist()
+        self.layout = Layout(self._edges[-1], len(parts), int(strata.max()) + 1, covariates.shape[1])
+        sufficient = [table for part in parts for table in (part.mask, part.total)]
+        # A row that stands for each group, and each row's group.
+        self.example, self.group_of = distinct(strata[setting], setting, *sufficient)
         self.size = np.bincount(self.group_of, parts[0].count).astype(np.int64)
-        self.blocks = -(-len(self.size) // block)
-        self.width = -(-len(self.size) // self.blocks)
-        # The last block is filled up with empty copies of the last group.
-        slots = np.arange(self.blocks * self.width).reshape(self.blocks, self.width)
-        rows = self.first[np.minimum(slots, len(self.size) - 1)]
-        sizes = np.where(slots < len(self.size), self.size[self.group_of[rows]], 0).astype(float)
-        passed = np.concatenate([part.passed for part in parts]).astype(float)
-        self._arrays: tuple[Ints, Floats, Ints, Floats, Ints, Floats, Floats]
-        if len(parts) == 1:
-            nothing = np.zeros((2, 0), dtype=np.int64), np.zeros((0, 0, 0))
-            self._arrays = (
-                *_design(parts[0], rows),
-                *nothing,
-                slots.astype(np.uint32),
-                sizes,
-                passed,
-            )
-            return
-        presence, severity = parts
-        first, number = distinct(presence.mask, presence.total)
-        link = number[rows] - number[rows[:, :1]]  # groups are sorted by presence group
-        shared = np.minimum(number[rows[:, :1]] + np.arange(link.max() + 1), len(first) - 1)
-        designs = *_design(presence, first[shared]), *_design(severity, rows)
+        stratum = strata[setting[self.example]]
+        within, number = np.arange(len(stratum)) - np.searchsorted(stratum, stratum), np.bincount(stratum)
+        _, block_of = distinct(stratum, within * -(-number[stratum] // block) // number[stratum])
+        shared, link = distinct(block_of, *(table[self.example] for table in (setting, *sufficient[:2])))
+        self._first = self._second = self._part(0, self.example[shared], block_of[shared])
+        if len(parts) == 2:
+            self._second = self._part(1, self.example, block_of)
         # Unsigned indices spare numba its check for negative ones.
-        self._arrays = (*designs, link.astype(np.uint32), sizes, passed)
+        self._link = (link - self._first.start[block_of]).astype(np.uint32)
+        self._stratum = stratum[self._second.start[:-1]].astype(np.int64)
+        self._passed = np.concatenate([part.passed for part in parts]).astype(float)
+        self.blocks = len(self._stratum)
 
-    def arrays(self, grid: Grid) -> integral.Arrays:
-        return (*self._arrays, np.array([astuple(axis) for axis in grid], dtype=float))
+    def _part(self, j: int, rows: Ints, block_of: Ints) -> integral.Part:
+        scores = self.parts[j]
+        mask = scores.mask[rows]
+        # `distinct` loops over columns, and here there would be one for each group.
+        packed = np.packbits(mask, axis=0)
+        bundle = pd.factorize(np.array([column.tobytes() for column in packed.T], dtype=object))[0]
+        first = np.unique(bundle, return_index=True)[1]
+        covariates = self.members.covariates[self.members.setting[rows]]
+        design = np.column_stack([-1.0 * mask[:, first], scores.total[rows], np.ones(len(rows)), covariates])
+        return integral.Part(
+            top=scores.top,
+            bundle=bundle.astype(np.int64),
+            bundles=len(first),
+            thresholds=self._edges[j],
+            design=np.ascontiguousarray(design),
+            start=np.searchsorted(block_of, np.arange(block_of[-1] + 2)).astype(np.int64),
+        )
+
+    def on(self, grid: Grid) -> integral.Data:
+        return integral.Data(
+            layout=self.layout,
+            first=self._first,
+            second=self._second,
+            first_axis=grid[0],
+            second_axis=grid[-1],
+            link=self._link,
+            size=self.size.astype(float),
+            passed=self._passed,
+            stratum=self._stratum,
+        )
 
     def groups_in(self, block: int) -> slice:
-        return slice(block * self.width, min((block + 1) * self.width, len(self.size)))
+        return slice(*self._second.start[block : block + 2])
 
-    def thresholds_of(self, x: Floats, part: int) -> Floats:
-        split = len(self.parts[0].item_of)
-        return x[..., split : self.thresholds] if part else x[..., :split]
+    def thresholds_of(self, part: int) -> slice:
+        """Where a part's thresholds are among all."""
+        return slice(*self._edges[part : part + 2])
 
-    def sd_of(self, x: Floats, part: int) -> Floats:
-        return np.exp(x[..., self.thresholds + part])
+    def _blocks(self, vector: Floats, data: integral.Data) -> Iterator[integral.Posterior]:
+        return (integral.block_posterior(vector, data, block, False) for block in range(self.blocks))
 
-    def posterior(self, x: Floats, data: integral.Arrays) -> tuple[Floats, list[tuple[Floats, Floats]]]:
-        """Each group's log integral, and each part's posterior (nodes x groups) with its trait values."""
-        shared = integral.tables(x, data)
-        blocks = [integral.block_posterior(shared, data, block, False) for block in range(self.blocks)]
-        joined = [
-            np.concatenate([block[j] for block in blocks], axis=-1)[..., : len(self.size)]
-            for j in range(1 + len(self.parts))
-        ]
-        traits = [features[:, -1].copy() for _, features in shared[:2]]
-        return joined[0], list(zip(joined[1:], traits, strict=False))
+    def log_integrals(self, vector: Floats, data: integral.Data) -> Floats:
+        """Each group's log-likelihood, less the term in the thresholds alone; see `passed`."""
+        return np.concatenate([found.log_integral for found in self._blocks(vector, data)])
 
-    def threshold_term(self, x: Floats, patterns: Ints) -> Floats:
-        """What a pattern's log-likelihood adds to its group's log integral: patterns x draws."""
-        passed = [part.values[patterns][:, part.item_of] >= part.step_of for part in self.parts]
-        return -np.hstack(passed).astype(float) @ x[..., : self.thresholds].T
+    def located(self, vector: Floats, data: integral.Data) -> Iterator[tuple[slice, list[Located]]]:
+        """Block by block: its groups, and their posteriors on each part."""
+        for block, found in enumerate(self._blocks(vector, data)):
+            first, second = found.tables.first.traits, found.tables.second.traits
+            both = [Located(found.first, first), Located(found.second, second)]
+            yield self.groups_in(block), both[: len(self.parts)]
 
-    def start(self) -> Floats:
-        """Rough parameters from the category counts."""
-        odds = [np.log(part.frequencies + 0.5) for part in self.parts]
-        thresholds = [
-            log[part.item_of, part.step_of - 1] - log[part.item_of, part.step_of]
-            for log, part in zip(odds, self.parts, strict=True)
-        ]
-        return np.concatenate([*thresholds, np.zeros(2 * len(self.parts) - 1)])
-
-
-def _design(part: Scores, rows: Ints) -> tuple[Ints, Floats]:
-    """Each item's top and bundle; and blocks x (bundles + 1) x groups of minus the mask, then the total."""
-    mask = part.mask[rows]
-    # `distinct` loops over columns, and here there would be one for each group.
-    packed = np.packbits(mask.reshape(-1, len(part.top)), axis=0)
-    bundle = pd.factorize(np.array([column.tobytes() for column in packed.T], dtype=object))[0]
-    first = np.unique(bundle, return_index=True)[1]
-    design = np.concatenate([-mask[..., first].astype(float), part.total[rows][..., None]], axis=-1)
-    return np.array([part.top, bundle], dtype=np.int64), np.ascontiguousarray(design.transpose(0, 2, 1))
+    def passed(self, rows: Ints) -> Floats:
+        """rows x thresholds, 1 where the score reaches it. A row's log-likelihood is its group's log integral
+        less `passed` @ thresholds."""
+        return np.hstack([part.values[rows][:, part.item_of] >= part.step_of for part in self.parts]).astype(
+            float
+        )

@@ -1,115 +1,127 @@
-"""The population's quadrature: nodes of each trait in standard units, and the weight of each pair.
+"""Choosing the population: groups and a flexible shape are fitted where the items' estimates need them.
 
-The first trait is u and the second, if any, v. Usually both have an `Axis` of their own. As they come to
-coincide, their density is a ridge too narrow for that, so u is then rho * v + spread * e, for a few
-Gauss-Hermite nodes e that cross the ridge. Node m * len(v) + b of u then pairs with node b of v alone.
+Each is tried at the partial credit model's mode, and kept if it fits clearly better and moves a threshold.
 """
 
-import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from numpy.polynomial.hermite_e import hermegauss
 
-from raschreport.kernels import Floats, compiled, normalise
-from raschreport.models.axis import MOST_ACROSS, rule
+from raschreport.kernels import Floats
+from raschreport.models.mode import Mode, at_mode
+from raschreport.models.model import Model, Own, Shape
 
-# The ridge is crossed once the SD of u given v is under this many steps of v, where that becomes cheaper.
-_NARROW = 0.8
-# [n, 0] holds the n nodes of a rule, and [n, 1] their weights.
-_HERMITE = np.array(
-    [np.pad(hermegauss(max(n, 1)), ((0, 0), (0, MOST_ACROSS - max(n, 1)))) for n in range(MOST_ACROSS + 1)]
-)
+type Wanted = Literal["auto", "normal", "flexible"] | Own
 
-
-@compiled
-def _across(spread: float, axes: Floats) -> int:
-    """The number of nodes across the ridge, or 0. The error of n falls as (spread / 4 steps)^2n."""
-    steps = spread / axes[1, 2]
-    if steps >= _NARROW:
-        return 0
-    needed = math.ceil(9.5 / math.log(4 / steps)) if steps > 0.01 else 2
-    return min(needed + int(axes[0, 6]), MOST_ACROSS)
+# Groups are kept if they move some threshold by this many of its SDs.
+MOVES_FOR_GROUPS = 0.5
+# A shape moves all thresholds together. It is kept if their root mean square move is this many logits, held
+# within these numbers of SDs. A bias of 0.4 SDs leaves a 95% interval a coverage of 93%.
+LOGITS_FOR_SHAPE, MOVES_FOR_SHAPE = 0.06, (0.4, 0.8)
+# The data inform a combination of a shape's weights if its posterior SD is below this.
+_INFORMED = 0.7
+# A shape needs a stratum for each distinct row of covariates, and each stratum needs its own item curves.
+MOST_STRATA_FOR_AUTO, MOST_STRATA = 300, 2000
 
 
-@compiled
-def quadrature(x: Floats, axes: Floats) -> tuple[Floats, Floats, Floats, bool]:
-    """Nodes u and v, their weights (u x v, or u x 1 if there is no v), and whether the ridge is crossed."""
-    two = len(axes) == 2
-    rho, spread = (math.tanh(x[-1]), 1 / math.cosh(x[-1])) if two else (0.0, 1.0)
-    second = rule(axes[1], math.inf) if two else np.zeros((2, 1))
-    v, across = second[0], _across(spread, axes) if two else 0
-    if across:
-        u, weights = np.empty(across * v.size), np.zeros((across * v.size, v.size))
-        for m in range(across):
-            for b in range(v.size):
-                u[m * v.size + b] = rho * v[b] + spread * _HERMITE[across, 0, m]
-                weights[m * v.size + b, b] = _HERMITE[across, 1, m] / math.sqrt(2 * math.pi)
+@dataclass(frozen=True)
+class Trial:
+    """A richer population against the one before it."""
+
+    # The grouping variable, or None for the flexible shape.
+    variable: str | None
+    # In log-likelihood, and how much of that would be clear: 1 for each added parameter, and 2 more.
+    gain: float
+    needed: float
+    # How far the centred thresholds move, in posterior SDs: the largest move for groups, the root mean square
+    # for a shape. Then the move that would matter.
+    moves: float
+    matters: float
+    kept: bool
+
+
+@dataclass(frozen=True)
+class Population:
+    # The variables whose groups have a mean and SD of their own, in every model.
+    groups: tuple[str, ...] = ()
+    # Of the models with one trait. None is normal.
+    shape: Shape | None = None
+    trials: tuple[Trial, ...] = ()
+
+
+def _centred(mode: Mode, thresholds: Floats) -> Floats:
+    part = mode.model.parts[0]
+    origin = thresholds @ part.origin * (not mode.model.fixes_metric(part))
+    return (thresholds - origin[..., None])[..., part.estimable | ~part.estimable.any()]
+
+
+def _trial(variable: str | None, simple: Mode, rich: Mode) -> Trial:
+    sd = np.maximum(np.linalg.norm(_centred(rich, rich.changes.thresholds), axis=0), 1e-6)
+    moved = _centred(rich, rich.parameters.thresholds) - _centred(simple, simple.parameters.thresholds)
+    gain, needed = rich.log_likelihood - simple.log_likelihood, len(rich.centre) - len(simple.centre) + 2.0
+    if variable is None:
+        moves = np.sqrt(np.mean((moved / sd) ** 2))
+        matters = np.clip(LOGITS_FOR_SHAPE * moves / max(np.sqrt(np.mean(moved**2)), 1e-9), *MOVES_FOR_SHAPE)
     else:
-        first = rule(axes[0], spread if two else math.inf)
-        u, weights = first[0], np.empty((first.shape[1], v.size))
-        for a in range(u.size):
-            level = math.log(first[1, a])
-            for b in range(v.size):
-                weights[a, b] = level - ((u[a] - rho * v[b]) / spread) ** 2 / 2
-        # The weights of u given v sum to 1, so that a coarse grid cannot make false peaks where nodes meet.
-        normalise(weights)
-    for b in range(v.size if two else 0):
-        density = math.exp(-(v[b] ** 2) / 2) * second[1, b] / math.sqrt(2 * math.pi)
-        for a in range(u.size):
-            weights[a, b] *= density
-    return u, v, weights, across > 0
+        moves, matters = np.abs(moved / sd).max(), MOVES_FOR_GROUPS
+    return Trial(
+        variable, float(gain), needed, float(moves), float(matters), bool(gain > needed and moves > matters)
+    )
 
 
-@compiled
-def over_first(weights: Floats, crossed: bool, table: Floats) -> Floats:
-    """weights.T @ table."""
-    if not crossed:
-        return weights.T @ table
-    result = np.zeros((weights.shape[1], table.shape[1]))
-    for a in range(weights.shape[0]):
-        b = a % weights.shape[1]
-        weight, row, source = weights[a, b], result[b], table[a]
-        for g in range(row.size):
-            row[g] += weight * source[g]
-    return result
+def _informed(free: Mode) -> Mode:
+    """The flexible model with only those combinations of weights left free that the data inform.
+
+    The others, such as how the people below the floor are spread, stay at the mode. They hardly touch the
+    thresholds, and make a curved ridge that no sampler follows well.
+    """
+    assert free.model.shape is not None
+    weights, root = (free.density.unpack(x)["shape_weights"] for x in (free.centre, free.root.T))
+    variances, directions = np.linalg.eigh(root.T @ root)
+    directions = directions[:, : max(2, np.searchsorted(variances, _INFORMED**2))]
+    along = weights @ directions
+    shape = replace(free.model.shape, held=weights - directions @ along, directions=directions)
+    start = free.named | {"shape_weights": along}
+    return at_mode(replace(free.model, shape=shape), near=start)
 
 
-@compiled
-def over_second(weights: Floats, crossed: bool, table: Floats) -> Floats:
-    """weights @ table."""
-    if not crossed:
-        return weights @ table
-    result = np.empty((weights.shape[0], table.shape[1]))
-    for a in range(weights.shape[0]):
-        b = a % weights.shape[1]
-        weight, row, source = weights[a, b], result[a], table[b]
-        for g in range(row.size):
-            row[g] = weight * source[g]
-    return result
+def _shape(normal: Mode, own: Own | None) -> Shape:
+    at, model = normal.parameters, normal.model
+    spread = float(np.exp(at.log_sd.mean()))
+    if own:
+        from raschreport.models.own import middle_of
+
+        return Shape("own", middle_of(own), spread, own)
+    people = np.bincount(model.likelihood.members.stratum[model.patterns.setting], model.patterns.count)
+    origin = at.thresholds.mean() * (not model.fixes_metric(model.parts[0]))
+    return Shape("flexible", float(np.average(at.mean[0], weights=people) - origin), spread)
 
 
-@compiled
-def through_weights(z: float, u: Floats, v: Floats, weights: Floats, by_weight: Floats) -> float:
-    """The derivative by z = atanh(rho) on two axes, where the weights move and the nodes stay."""
-    rho, precision = math.tanh(z), math.cosh(z) ** 2
-    result = 0.0
-    for b in range(v.size):
-        mass = mean = people = 0.0
-        for a in range(u.size):
-            gap = u[a] - rho * v[b]
-            score = weights[a, b] * (gap * v[b] - rho * precision * gap**2)
-            mass += weights[a, b]
-            mean += score
-            people += by_weight[a, b] * weights[a, b]
-            result += by_weight[a, b] * score
-        result -= people * mean / mass if mass > 0 else 0.0
-    return result
+def choose(
+    declare: Callable[[Sequence[str]], Model],
+    required: Sequence[str],
+    optional: Sequence[str],
+    wanted: Wanted,
+) -> tuple[Mode, Population]:
+    """The chosen model at its mode, and its population.
 
-
-@compiled
-def through_nodes(z: float, u: Floats, v: Floats, by_node: Floats) -> float:
-    """The same across the ridge, where the nodes u move and the weights stay."""
-    rho, result = math.tanh(z), 0.0
-    for a in range(u.size):
-        result += by_node[a] * (v[a % v.size] - rho * u[a])
-    return result
+    `declare` gives the model with a normal population for each group of some grouping variables, of which
+    the `required` ones are always kept.
+    """
+    groups, trials = list(required), []
+    mode = at_mode(declare(groups))
+    for variable in optional:
+        rich = at_mode(declare([*groups, variable]), near=mode.named)
+        trials.append(_trial(variable, mode, rich))
+        if trials[-1].kept:
+            groups, mode = [*groups, variable], rich
+    if wanted != "normal" and (wanted != "auto" or len(mode.model.design.values) <= MOST_STRATA_FOR_AUTO):
+        shape = _shape(mode, wanted if isinstance(wanted, Own) else None)
+        shaped = at_mode(replace(mode.model, shape=shape), near=None if shape.function else mode.named)
+        if wanted == "auto":
+            trials.append(_trial(None, mode, shaped))
+        if wanted != "auto" or trials[-1].kept:
+            mode = shaped if shape.function else _informed(shaped)
+    return mode, Population(tuple(groups), mode.model.shape, tuple(trials))

@@ -1,24 +1,31 @@
-"""Fitting a model: find the mode and a grid, run NUTS, and repeat if the grid or the mixing fell short.
+"""Fitting a model: run NUTS from its mode, and repeat if the grid or the mixing fell short.
 
-NUTS runs in coordinates in which the Laplace approximation is standard normal. That is a dense mass
-matrix known in advance, so a short warm-up and a few leapfrog steps a draw are enough.
+NUTS runs in coordinates in which the Laplace approximation is standard normal, with an integrator that is
+exact for that normal. So a short warm-up and about three steps a draw are enough. A step of a quarter turn
+is by itself an independent draw from the approximation. Where gradients are costly and the posterior is
+nearly normal, each draw is that one step, accepted or not as in any Hamiltonian sampler.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import xarray as xr
 
 from raschreport.kernels import Floats
-from raschreport.models.axis import Grid
-from raschreport.models.fit import Fit
-from raschreport.models.grid import TOLERANCE, coarse_grid, refine, telling_draws
-from raschreport.models.laplace import laplace
-from raschreport.models.model import SCALES, Model
+from raschreport.models.fit import Fit, Record
+from raschreport.models.grid import grid_error, refine, telling_draws
+from raschreport.models.mode import Mode
 from raschreport.parallel import cores, one_blas_thread
 
-# With fewer groups x nodes, a gradient takes less time than passing the GIL between threads does.
-_LEAST_WORK_TO_SHARE = 3000
+# Work is groups x nodes. With less than this, a gradient is quicker than passing the GIL between threads.
+_LEAST_WORK_TO_SHARE = 20_000
+_LEAST_WORK_FOR_ONE_STEP = 20_000
+# Just short of a quarter turn. Near half a turn a step only mirrors the position, and the tails mix badly.
+_LONGEST_STEP = 1.5
+# One step a draw is tried if so large a share of trial steps would be accepted.
+_LEAST_ACCEPTED = 0.7
+PRIOR_DRAWS = 200
 
 
 @dataclass(frozen=True)
@@ -29,63 +36,84 @@ class Run:
     warm_up: int = 150
     target_accept: float = 0.8
     retries: int = 3
+    one_step: bool = False
 
 
-def fit_model(model: Model, run: Run, progress: Callable[[float], None] = lambda share: None) -> Fit:
+def fit_model(mode: Mode, run: Run, progress: Callable[[float], None] = lambda share: None) -> Fit:
     with one_blas_thread():
-        grid, centre, root = _approximate(model)
-        fit = _sample(model, run, grid, centre, root, 1, progress)
-        for retry in range(run.retries):
-            coarse = fit.grid_error > TOLERANCE
-            if not coarse and fit.mixed and not fit.diverging.any():
+        mode = mode.for_sampling()
+        model, costly = mode.model, _work(mode) > _LEAST_WORK_FOR_ONE_STEP
+        run = replace(run, one_step=costly and run.draws * run.chains >= 2000 and _nearly_normal(mode))
+        for number in range(1, run.retries + 2):
+            chains, statistics = _sample(mode, run, number, progress)
+            fit = fit_of(mode, chains, statistics, Record(run.warm_up, number, run.one_step), run.seed)
+            coarse, diverged = fit.record.grid_error > model.tolerance, fit.diagnostics["divergences"] > 0
+            if number > run.retries or (fit.mixed and not coarse and not diverged):
                 break
             if coarse:
-                grid = refine(
-                    model.likelihood, telling_draws(model.likelihood, fit.draws), grid, TOLERANCE / 1e3
-                )
-            if fit.diverging.any():
+                points = mode.vectors(chains.reshape(-1, chains.shape[-1])[telling_draws(fit.parameters)])
+                mode = replace(mode, grid=refine(model.likelihood, points, mode.grid, model.tolerance / 100))
+            if diverged:
                 run = replace(run, target_accept=1 - (1 - run.target_accept) / 4, warm_up=2 * run.warm_up)
-            if not fit.mixed:
+            if not fit.mixed and not run.one_step:
                 run = replace(run, draws=max(2 * run.draws, 500), warm_up=2 * run.warm_up)
-            fit = _sample(model, run, grid, centre, root, retry + 2, progress)
+            run = replace(run, one_step=run.one_step and fit.mixed and not diverged)
     return fit
 
 
-def _approximate(model: Model) -> tuple[Grid, Floats, Floats]:
-    """A grid that should serve the whole posterior, the mode, and a root of the covariance there."""
-    likelihood, basis = model.likelihood, model.basis
-    centre = basis @ (basis.T @ likelihood.start())
-    grid = refine(likelihood, centre[None], coarse_grid(likelihood, centre), 1e-4)
-    for _ in range(5):
-        shift, root = laplace(model.density(grid, centre, basis), np.zeros(basis.shape[1]))
-        centre, root = centre + basis @ shift, basis @ root
-        used, grid = grid, refine(likelihood, centre[None], grid, 1e-3)
-        if grid == used:
-            break
-    # Try the grid 3 SDs out along each population parameter, but not where the priors forbid.
-    first = likelihood.thresholds
-    slopes = root[first:] @ root.T / np.linalg.norm(root[first:], axis=1, keepdims=True)
-    probes = centre + 3 * np.vstack([slopes, -slopes])
-    ceiling = [np.log(3 * model.priors.trait_sd)] * len(grid) + [3.0] * (len(grid) - 1)
-    limit = np.maximum(ceiling, np.abs(centre[first:]) + 0.3)
-    probes[:, first:] = np.clip(probes[:, first:], -limit, limit)
-    return refine(likelihood, probes, coarse_grid(likelihood, centre)), centre, root
+def fit_of(mode: Mode, chains: Floats, statistics: xr.Dataset, record: Record, seed: int) -> Fit:
+    """From draws of the unconstrained variables (chains x draws x variables) and the sampler's statistics."""
+    density, grid, likelihood = mode.density, mode.grid, mode.model.likelihood
+    points = chains.reshape(-1, chains.shape[-1])
+    prior, vectors = density.evaluate(points, grid)
+    telling = mode.vectors(points[telling_draws(likelihood.layout.unpack(vectors))])
+    posterior, log_prior = density.named(chains)
+    return Fit(
+        specification=mode.model,
+        grid=grid,
+        posterior=posterior,
+        log_prior=log_prior,
+        sample_stats=statistics.assign_coords(chain=posterior.chain, draw=posterior.draw),
+        vectors=vectors,
+        log_likelihood=statistics["lp"].to_numpy().ravel() - prior,
+        prior_vectors=density.prior_draws(PRIOR_DRAWS, grid, seed),
+        record=replace(record, grid_error=grid_error(likelihood, telling, grid)),
+    )
+
+
+def _work(mode: Mode) -> int:
+    return len(mode.model.likelihood.size) * sum(len(axis.nodes()) for axis in mode.grid)
+
+
+def _nearly_normal(mode: Mode, trials: int = 24) -> bool:
+    """Whether steps of a quarter turn, from draws of the approximation, would mostly be accepted.
+
+    The step kicks the momentum by the gradient of what the log density has beyond the normal's, swaps
+    position and momentum, and kicks again.
+    """
+    density, rng, kick = (
+        mode.density.on(mode.grid, mode.centre, mode.root),
+        np.random.default_rng(0),
+        np.pi / 4,
+    )
+    accepted = 0.0
+    for z, momentum in rng.normal(size=(trials, 2, len(mode.centre))):
+        before, slope = density(z)
+        new_z = momentum + kick * (slope + z)
+        after, slope = density(new_z)
+        new_momentum = kick * (slope + new_z) - z
+        gain = after - before - (new_momentum @ new_momentum - momentum @ momentum) / 2
+        accepted += np.exp(-abs(gain)) if np.isfinite(gain) else 0
+    return accepted / trials >= _LEAST_ACCEPTED
 
 
 def _sample(
-    model: Model,
-    run: Run,
-    grid: Grid,
-    centre: Floats,
-    root: Floats,
-    number: int,
-    progress: Callable[[float], None],
-) -> Fit:
+    mode: Mode, run: Run, number: int, progress: Callable[[float], None]
+) -> tuple[Floats, xr.Dataset]:
     import nutpie
     from nutpie.compiled_pyfunc import from_pyfunc
 
-    size = root.shape[1]
-    density = model.density(grid, centre, root)
+    size, density = len(mode.centre), mode.density.on(mode.grid, mode.centre, mode.root)
     compiled = from_pyfunc(
         size,
         lambda: density,
@@ -96,16 +124,18 @@ def _sample(
         # Chains start half as wide again as the approximation, which gives R-hat something to detect.
         make_initial_point_fn=lambda seed: np.random.default_rng(seed).normal(0, 1.5, size),
     )
-    work = len(model.likelihood.size) * len(grid[-1].nodes())
-    seed = np.random.SeedSequence([run.seed, list(SCALES).index(model.name), number])
+    seed = np.random.SeedSequence([run.seed, mode.model.family.number, number])
     sampler = nutpie.sample(
         compiled,
         draws=run.draws,
         tune=run.warm_up,
         chains=run.chains,
-        cores=min(cores(), run.chains) if work > _LEAST_WORK_TO_SHARE else 1,
+        cores=min(cores(), run.chains) if _work(mode) > _LEAST_WORK_TO_SHARE else 1,
         seed=int(seed.generate_state(1)[0]),
-        target_accept=run.target_accept,
+        target_accept=0.6 if run.one_step else run.target_accept,
+        exact_normal_trajectory=True,
+        max_step_size=_LONGEST_STEP,
+        maxdepth=1 if run.one_step else 10,
         save_warmup=False,
         progress_bar=False,
         progress_callback=lambda chains: progress(
@@ -119,7 +149,6 @@ def _sample(
     except KeyboardInterrupt:
         sampler.cancel()
         raise
-    record = trace["sample_stats"]
-    chains = centre + trace["posterior"]["z"].values @ root.T
-    logp, diverging, energy = (record[name].values for name in ("logp", "diverging", "energy"))
-    return Fit(model, grid, chains, logp, diverging.astype(bool), energy, run.warm_up, number)
+    record = trace["sample_stats"].to_dataset().rename(logp="lp")
+    statistics = record[["lp", "diverging", "energy", "n_steps"]].drop_attrs()
+    return mode.centre + trace["posterior"]["z"].values @ mode.root.T, statistics

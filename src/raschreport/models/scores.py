@@ -1,11 +1,12 @@
 """The three score matrices that the models are fitted to, with one row per distinct response pattern."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from raschreport.kernels import Bools, Ints
+from raschreport.kernels import Bools, Floats, Ints
 from raschreport.responses.model import MISSING
 
 
@@ -31,19 +32,26 @@ def distinct(*tables: Ints | Bools) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """The distinct non-empty rows of the responses."""
+    """The distinct non-empty rows of the responses, told apart by a setting too if one is given."""
 
     values: Ints
     count: Ints
     # Each input row's pattern, or -1 for an empty row.
     of_row: Ints
+    setting: Ints
+
+    @cached_property
+    def lowest_positive(self) -> Ints:
+        """Each column's lowest value above 0."""
+        return self.values.min(axis=0, where=self.values > 0, initial=127)
 
     @classmethod
-    def of(cls, values: Ints) -> "Patterns":
-        first, number = distinct(values)
-        rows, count = values[first], np.bincount(number)
-        empty = int((rows[:1] == MISSING).all())  # an empty row sorts first
-        return cls(rows[empty:], count[empty:], number - empty)
+    def of(cls, values: Ints, setting: Ints | None = None) -> "Patterns":
+        setting = np.zeros(len(values), dtype=np.int64) if setting is None else setting
+        first, number = distinct(values, setting)
+        empty = int((values[first] == MISSING).all(axis=1).sum())  # empty rows sort first
+        kept = first[empty:]
+        return cls(values[kept], np.bincount(number)[empty:], np.maximum(number - empty, -1), setting[kept])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +103,17 @@ class Scores:
         used = self.frequencies > 0
         return used[self.item_of, self.step_of] & used[self.item_of, self.step_of - 1]
 
+    @cached_property
+    def origin(self) -> Floats:
+        """The weight of each threshold in the scale's origin: the mean of those that the data inform."""
+        informed = self.estimable | ~self.estimable.any()
+        return informed / informed.sum()
+
+    def rough_thresholds(self) -> Floats:
+        """From the category counts alone."""
+        logs = np.log(self.frequencies + 0.5)
+        return logs[self.item_of, self.step_of - 1] - logs[self.item_of, self.step_of]
+
     def by_item[T: np.ndarray](self, thresholds: T) -> list[T]:
         return np.split(thresholds, np.cumsum(self.top)[:-1], axis=-1)  # type: ignore[return-value]
 
@@ -123,3 +142,19 @@ def scores_of(name: str, patterns: Patterns) -> Scores:
     columns = np.flatnonzero(high > low)
     top = (high - low)[columns]
     return Scores(name, columns, low[columns].astype(np.int8), top, values, patterns.count).on(patterns)
+
+
+def composed(
+    parts: Sequence[Scores], patterns: Patterns, answered: Bools, draw: Callable[[int, Bools], Ints]
+) -> Ints:
+    """Responses (people x columns) from a model's scores. `draw` gives a part's, in the masked cells."""
+    first = parts[0]
+    scores = draw(0, np.ascontiguousarray(answered[:, first.columns]))
+    if len(parts) == 1:
+        return np.where(answered, scores + first.offset, np.int8(MISSING))
+    # An item that does not vary on a part is always present, or always at its one positive value.
+    present = answered.copy()
+    present[:, first.columns] = scores > 0
+    values, counted = present * patterns.lowest_positive, np.ascontiguousarray(present[:, parts[1].columns])
+    values[:, parts[1].columns] += draw(1, counted) * counted
+    return np.where(answered, values, np.int8(MISSING))

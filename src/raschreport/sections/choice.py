@@ -3,7 +3,7 @@
 from typing import Any
 
 from raschreport.document.blocks import Text, md
-from raschreport.models.model import SCALES
+from raschreport.models.model import FAMILIES
 from raschreport.sections import numbers as n
 from raschreport.sections import rules
 from raschreport.sections import wording as w
@@ -30,6 +30,8 @@ def _simplest(r: Results, unit: str = "response") -> str:
 
 def recommended(r: Results) -> str:
     """The rating scale model is a partial credit model, and has no results of its own to report."""
+    if r.settings.model != "auto":
+        return r.settings.model
     if _simplest(r) != "hurdle":
         return "pcm"
     return "hurdle" if round(r.row("reliability", "presence").estimate, 2) >= rules.MEASURES else "pcm"
@@ -37,7 +39,7 @@ def recommended(r: Results) -> str:
 
 def scales(r: Results) -> tuple[str, ...]:
     """The scales of the model to report."""
-    return SCALES[recommended(r)]
+    return FAMILIES[recommended(r)].scales
 
 
 def _against_hurdle(r: Results) -> Text:

@@ -146,7 +146,7 @@ def _residuals(r: Results) -> Text:
 
 
 def _checks(r: Results) -> Section:
-    replicates = sorted({len(r.analysis.fits[model].checked) for model in r.analysis.reported})
+    replicates = sorted({len(r.analysis.fits[model].checked) for model in r.analysis.described})
     checks = w.paragraph(
         md(
             "The following statistics were compared with their values in {} data sets replicated from the "

@@ -1,6 +1,5 @@
 """The sections on the two models."""
 
-import numpy as np
 import pandas as pd
 
 from raschreport.document.blocks import Block, Figure, Section, Text, md
@@ -63,7 +62,7 @@ def _left_out(r: Results, scale: str, reason: str) -> Text | None:
 
 
 def _correlation_figure(r: Results) -> Figure:
-    row, located = r.row("population", "hurdle"), r.analysis.located
+    row, located = r.row("population", "hurdle"), r.analysis.located["hurdle"]
     points = pd.DataFrame({"presence": located["presence_eap"], "severity": located["severity_eap"]})
     step, persons = 0.02, points
     while persons is points or len(persons) > _MOST_POINTS:
@@ -72,7 +71,7 @@ def _correlation_figure(r: Results) -> Figure:
             cells.assign(n=r.analysis.patterns.count).groupby(["presence", "severity"], as_index=False).sum()
         )
         step *= 1.5
-    draws = np.tanh(r.analysis.fits["hurdle"].draws[:, -1])
+    draws = r.analysis.fits["hurdle"].pooled.correlation
     return Figure(
         "correlation",
         "Presence and severity",

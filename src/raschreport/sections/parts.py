@@ -66,7 +66,11 @@ def _table(r: Results) -> Table:
     rows = []
     for scale in r.scales:
         scores = r.analysis.scores[scale]
-        error = np.sqrt(np.average(r.analysis.located[f"{scale}_sd"] ** 2, weights=scores.count))
+        error = np.sqrt(
+            np.average(
+                r.analysis.located[r.analysis.model_of[scale]][f"{scale}_sd"] ** 2, weights=scores.count
+            )
+        )
         people = int(scores.count[scores.mask.any(axis=1)].sum())
         counts = int(scores.frequencies.sum()), people, r.informative(scale)
         flagged = [

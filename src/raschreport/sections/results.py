@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from raschreport.analysis import MODEL_NAMES, Analysis
+from raschreport.analysis import Analysis
 from raschreport.document.blocks import Figure, Text, md
 from raschreport.figures import plot
+from raschreport.models.model import FAMILIES
 from raschreport.responses.coding import Column, Derived
 from raschreport.responses.phrases import listed
 from raschreport.sections.wording import SCALE_NAMES, capital, series
@@ -67,7 +68,7 @@ class Results:
         return [item.name for item in self.responses.items if did(item.coding)]
 
     def model(self, name: str = "pcm") -> str:
-        return "Rasch model" if self.binary else MODEL_NAMES[name]
+        return "Rasch model" if self.binary else FAMILIES[name].title
 
     def where(self, scale: str) -> str:
         return f"on the {SCALE_NAMES[scale]} scale" if self.hurdle else f"under the {self.model()}"

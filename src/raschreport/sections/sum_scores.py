@@ -18,7 +18,7 @@ def _miss(row: Any) -> str:
 
 def coverage(r: Results, table: str) -> str:
     rows = r.rows(table)
-    outside = Counter(dict.fromkeys(r.analysis.reported, 0))
+    outside = Counter(dict.fromkeys(r.analysis.described, 0))
     outside.update(row.model for row in rows if _miss(row))
     total = len(rows) // len(outside)
     if not any(outside.values()):

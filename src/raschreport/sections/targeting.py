@@ -44,7 +44,10 @@ def finding(r: Results, scale: str) -> w.Finding:
 def figure(r: Results, scale: str) -> Figure:
     scores = r.analysis.scores[scale]
     shown = scores.mask.any(axis=1)
-    location, count = r.analysis.located[f"{scale}_eap"].to_numpy()[shown], scores.count[shown]
+    location, count = (
+        r.analysis.located[r.analysis.model_of[scale]][f"{scale}_eap"].to_numpy()[shown],
+        scores.count[shown],
+    )
     mean, sd = weighted_moments(location, count)
     rounded, which = np.unique(location.round(3), return_inverse=True)
     persons = pd.DataFrame({"location": rounded, "n": np.bincount(which, count)})

@@ -1,18 +1,21 @@
 """Person locations, averaged over the posterior of the item parameters, and their reliability."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from raschreport.kernels import Floats, Ints, moments
-from raschreport.models.grid import TOLERANCE, grid_error, refine, telling_draws
-from raschreport.models.likelihood import Likelihood
+from raschreport.kernels import Bools, Floats, Ints, moments
+from raschreport.models.likelihood import Likelihood, Located
+from raschreport.models.model import Model
+from raschreport.models.pooled import Pooled, origins
+from raschreport.models.quadrature import Grid
 from raschreport.models.scores import Scores
+from raschreport.models.simulation import draw_traits
 from raschreport.parallel import seeded, threaded
+from raschreport.statistics.conditional import Conditional
 from raschreport.statistics.scale import Scale
-from raschreport.statistics.simulation import draw_traits
 from raschreport.statistics.summaries import hdi, weighted_moments
 from raschreport.statistics.wle import wle
 
@@ -21,98 +24,133 @@ _JOBS = 20
 _DRAWN_PER_GROUP = 16
 
 
-def eap(scales: Sequence[Scale], parts: Sequence[Scores]) -> Floats:
-    """Posterior mean and SD for any patterns under one model: parts x 2 x patterns."""
-    fit, likelihood = scales[0].fit, Likelihood(parts)
-    trying, grid = telling_draws(likelihood, fit.draws), fit.grid
-    # These people may be more extreme, or more complete, than the fitted ones.
-    if grid_error(likelihood, trying, grid) > TOLERANCE:
-        grid = refine(likelihood, trying, grid)
-    data = likelihood.arrays(grid)
+def eap(draws: Pooled, parts: Sequence[Scores]) -> Floats:
+    """Posterior mean and SD of any patterns, averaged over all of `draws`: parts x 2 x patterns."""
+    likelihood = Likelihood(parts)
+    draws = draws.serving(likelihood)
+    data = likelihood.on(draws.grid)
 
-    def sums(draws: Ints) -> Floats:
-        total = np.zeros((len(scales), 2, len(likelihood.size)))
-        for draw in draws:
-            for j, (weights, nodes) in enumerate(likelihood.posterior(fit.draws[draw], data)[1]):
-                mean, variance = moments(weights, nodes - scales[j].origin[draw])
-                total[j] += mean, variance + mean**2
+    def sums(vectors: Floats) -> Floats:
+        total = np.zeros((len(parts), 2, len(likelihood.size)))
+        for vector in vectors:
+            for groups, found in likelihood.located(vector, data):
+                for j, (weights, traits) in enumerate(found):
+                    total[j, :, groups] += np.array([traits, traits**2]) @ weights
         return total
 
-    average = np.sum(threaded(sums, np.array_split(fit.checked, _JOBS)), axis=0) / len(fit.checked)
+    average = np.sum(threaded(sums, np.array_split(draws.vectors, _JOBS)), axis=0) / len(draws.vectors)
     mean, square = average[:, 0], average[:, 1]
     return np.stack([mean, np.sqrt(square - mean**2)], axis=1)[..., likelihood.group_of]
 
 
-def score_table(scale: Scale, scales: Sequence[Scale]) -> pd.DataFrame:
-    """Measures for every total of a person who answered all items.
+def score_table(scale: Scale, scales: Sequence[Scale], form: Bools) -> pd.DataFrame:
+    """Measures for every total of a person who answered all items of a form, which marks the columns.
 
     Presence is given its own total alone. Severity is given that every item is present.
     """
-    top = scale.scores.top
+    top = scale.scores.top * form[scale.scores.columns]
     total = np.arange(top.sum() + 1)
     parts = []
     for other in scales:
-        shape = len(total), len(other.scores.top)
         if other is scale:
             values = np.clip(total[:, None] - (np.cumsum(top) - top), 0, top)
         else:
-            values = np.full(shape, 1 if other.name == "presence" else -1)
-        parts.append(replace(other.scores, values=values.astype(np.int8), count=np.ones_like(total)))
-    mean, sd = eap(scales, parts)[scale.part]
-    estimate, error = wle(parts[scale.part].mask, total, scale.estimates, top)
-    rescaled = 100 * (estimate - estimate[0]) / (estimate[-1] - estimate[0])
-    return scale.table(score=total, wle=estimate, wle_se=error, eap=mean, eap_sd=sd, rescaled=rescaled)
+            values = np.full((len(total), len(other.scores.top)), 1 if other.part < scale.part else -1)
+        values = np.where(form[other.scores.columns], values, -1).astype(np.int8)
+        parts.append(replace(other.scores, values=values, count=np.ones_like(total)))
+    mean, sd = eap(scale.fit.pooled.thinned(scale.fit.checked), parts)[scale.part]
+    estimate, error = wle(parts[scale.part].mask, total, scale.estimates, scale.scores.top)
+    return scale.table(score=total, wle=estimate, wle_se=error, eap=mean, eap_sd=sd)
+
+
+def score_tables(scale: Scale, scales: Sequence[Scale], forms: Mapping[str, Bools]) -> pd.DataFrame:
+    """A table per group's form. `rescaled` is one linear map of the WLE, from 0 to 100 over all of them."""
+    served = {group: form for group, form in forms.items() if form[scale.scores.columns].any()}
+    table = pd.concat(
+        [score_table(scale, scales, form).assign(group=group) for group, form in served.items()]
+    )
+    table.insert(
+        len(table.columns) - 1, "rescaled", 100 * (table["wle"] - table["wle"].min()) / np.ptp(table["wle"])
+    )
+    return table
+
+
+def plausible_values(
+    model: Model, vectors: Floats, grid: Grid, part: int, rng: np.random.Generator
+) -> Floats:
+    """Each input row's trait, drawn given its responses, groups and covariates: rows x `vectors`."""
+    likelihood, of_row = model.likelihood, model.patterns.of_row
+    rows = np.flatnonzero(of_row >= 0)
+    rows = rows[np.argsort(likelihood.group_of[of_row[rows]], kind="stable")]
+    values, data = np.full((len(of_row), len(vectors)), np.nan), likelihood.on(grid)
+    for column, vector in enumerate(vectors):
+        blocks = likelihood.located(vector, data)
+        drawn = [draw_traits(*found[part], likelihood.size[groups], rng) for groups, found in blocks]
+        values[rows, column] = np.concatenate(drawn)
+    return values - origins(model, vectors)[:, part]
 
 
 def rmu(scales: Sequence[Scale], seed: int) -> Floats:
     """Correlations across all persons between two independent draws of their locations: pairs x parts."""
-    fit = scales[0].fit
-    likelihood = fit.likelihood
-    data = likelihood.arrays(fit.grid)
-    size, drawn = likelihood.size, np.minimum(likelihood.size, _DRAWN_PER_GROUP)
-    stretch = np.sqrt(size / drawn)
-    weight, remainder = np.repeat(stretch, drawn), size - stretch * drawn
+    fit, likelihood = scales[0].fit, Likelihood([scale.scores for scale in scales])
+    pooled = fit.pooled.thinned(fit.checked).serving(likelihood)
+    data = likelihood.on(pooled.grid)
 
-    def correlation(pair: Sequence[tuple[Floats, Floats]], rng: np.random.Generator) -> float:
-        # A group's sum is its exact expectation plus the drawn people's deviation times `stretch`.
-        a, b = (draw_traits(np.ascontiguousarray(weights), at, drawn, rng) for weights, at in pair)
-        (mean_a, var_a), (mean_b, var_b) = (moments(weights, at) for weights, at in pair)
+    def sums(pair: Sequence[Located], size: Ints, rng: np.random.Generator) -> Floats:
+        """Of a, b, a^2, b^2 and ab. A group's is its exact expectation plus its drawn people's deviation,
+        stretched to the variance that drawing them all would have."""
+        drawn = np.minimum(size, _DRAWN_PER_GROUP)
+        stretch = np.sqrt(size / drawn)
+        a, b = (draw_traits(*found, drawn, rng) for found in pair)
+        (mean_a, var_a), (mean_b, var_b) = (moments(*found) for found in pair)
         exact = np.array([mean_a, mean_b, var_a + mean_a**2, var_b + mean_b**2, mean_a * mean_b])
-        first, second, *squares, cross = (
-            np.array([a, b, a * a, b * b, a * b]) @ weight + exact @ remainder
-        ) / size.sum()
-        return (cross - first * second) / np.sqrt((squares[0] - first**2) * (squares[1] - second**2))
+        return np.array([a, b, a * a, b * b, a * b]) @ np.repeat(stretch, drawn) + exact @ (
+            size - stretch * drawn
+        )
 
-    def run(pairs: Ints, rng: np.random.Generator) -> list[list[float]]:
-        result = []
-        for pair in pairs:
-            both = [likelihood.posterior(fit.draws[draw], data)[1] for draw in pair]
-            result.append([correlation(part, rng) for part in zip(*both, strict=True)])
-        return result
+    def correlations(vectors: Floats, rng: np.random.Generator) -> Floats:
+        total = np.zeros((len(scales), 5))
+        for (groups, one), (_, other) in zip(*(likelihood.located(v, data) for v in vectors), strict=True):
+            total += [sums(pair, likelihood.size[groups], rng) for pair in zip(one, other, strict=True)]
+        a, b, aa, bb, ab = total.T / likelihood.size.sum()
+        return (ab - a * b) / np.sqrt((aa - a**2) * (bb - b**2))
 
-    half = len(fit.checked) // 2
-    pairs = np.column_stack([fit.checked[:half], fit.checked[half : 2 * half]])
-    jobs = seeded(run, np.array_split(pairs, _JOBS), seed, 2, scales[0].number)
+    half = len(pooled.vectors) // 2
+    pairs = np.stack([pooled.vectors[:half], pooled.vectors[half : 2 * half]], axis=1)
+    jobs = seeded(
+        lambda some, rng: [correlations(pair, rng) for pair in some],
+        np.array_split(pairs, _JOBS),
+        *(seed, 2, scales[0].number),
+    )
     return np.array([row for job in jobs for row in job])
 
 
 def reliability(scale: Scale, correlations: Floats) -> pd.DataFrame:
-    """RMU, beside the person separation index (from WLEs, extreme scores included) and Cronbach's alpha."""
+    """RMU, beside the person separation index (with and without extreme scores) and Cronbach's alpha."""
     given = scale.conditional
     scored = np.isfinite(given.wle)
-    spread = weighted_moments(given.wle[scored], given.size[scored])[1] ** 2
-    error = np.average(given.wle_se[scored] ** 2, weights=given.size[scored])
+    inner = scored & (given.total > 0) & (given.total < given.mask @ given.top)
     lower, upper = hdi(correlations)
     return scale.table(
         estimate=[correlations.mean()],
         lower=lower,
         upper=upper,
         n=given.size.sum(),
-        psi=1 - error / spread if spread > 1e-12 else np.nan,
+        psi=_separation(given, scored),
         psi_n=given.size[scored].sum(),
-        # Which severity cells count depends on the responses, so they have no covariance matrix.
-        alpha=np.nan if scale.name == "severity" else _alpha(scale.scores),
+        psi_without_extremes=_separation(given, inner),
+        psi_without_extremes_n=given.size[inner].sum(),
+        # Which cells of a model's second scale count depends on the responses, so they have no covariances.
+        alpha=np.nan if scale.part else _alpha(scale.scores),
     )
+
+
+def _separation(given: Conditional, among: Bools) -> float:
+    """1 - the mean squared standard error / the variance of the WLEs."""
+    spread = weighted_moments(given.wle[among], given.size[among])[1] ** 2
+    if not spread > 1e-12:
+        return np.nan
+    return float(1 - np.average(given.wle_se[among] ** 2, weights=given.size[among]) / spread)
 
 
 def _alpha(scores: Scores) -> float:

@@ -5,8 +5,10 @@ posterior mean of 1 / p(response | trait). It depends only on the person's group
 response, so it is computed once for each such unit.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +17,15 @@ from raschreport.kernels import Floats, Ints, compiled
 from raschreport.models import integral
 from raschreport.models.fit import Fit
 from raschreport.models.likelihood import Likelihood
+from raschreport.models.parameters import unpack
 from raschreport.models.scores import Patterns, distinct
 from raschreport.parallel import threaded
 from raschreport.statistics.psis import leave_out
 
 # Units held at once, for all draws. Each block computes every item's curves anew, so long tests get more.
 _UNITS, _UNITS_PER_ITEM = 6000, 48
+# With more units than this, the data are many and the weights even, so the checked draws are enough.
+_MOST_UNITS_FOR_ALL_DRAWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -45,72 +50,91 @@ def _mean_inverse(probabilities: Floats, weights: Floats) -> Floats:
     return inverse @ weights
 
 
-@compiled
-def _ratios(draws: Floats, data: integral.Arrays, block: int, units: Ints, ratios: Floats) -> Floats:
-    """Fill the importance ratios (units x draws), and return the block's log integrals (groups x draws).
+class _Units(NamedTuple):
+    """A unit is a group of a block, an item and a response. It has a row of `_mean_inverse` in the first
+    part, the second or both, and -1 for a part in which its cell does not count."""
 
-    A unit is its group, and its row of `_mean_inverse` in the first and second part, or -1.
-    """
-    items = data[0].shape[1]
-    log_integrals = np.empty((data[5].shape[1], draws.shape[0]))
-    recent = np.empty((8, units.shape[0]))  # eight draws fill a cache line of `ratios`
-    for d in range(draws.shape[0]):
-        shared = integral.tables(draws[d], data)
-        log_integral, first, second, tilted = integral.block_posterior(shared, data, block, True)
-        for g in range(log_integral.size):
-            log_integrals[g, d] = log_integral[g]
-        one = two = two_tilted = _mean_inverse(shared[0][0], first)
-        if len(data[-1]) == 2:
-            two, two_tilted = _mean_inverse(shared[1][0], second), _mean_inverse(shared[1][0], tilted)
-        odds = np.exp(draws[d, :items])
-        for unit in range(units.shape[0]):
-            g, a, b = units[unit, 0], units[unit, 1], units[unit, 2]
-            if b < 0:
-                recent[d % 8, unit] = one[a, g]
-            elif a < 0:
-                recent[d % 8, unit] = two[b, g]
-            else:  # 1 / P(present) = 1 + exp(difficulty) exp(-presence trait)
-                recent[d % 8, unit] = two[b, g] + odds[a - items] * two_tilted[b, g]
-        if d % 8 == 7 or d == draws.shape[0] - 1:
-            for unit in range(units.shape[0]):
+    group: Ints
+    first: Ints
+    second: Ints
+
+
+@compiled
+def _ratios(vectors: Floats, data: integral.Data, block: int, units: _Units, ratios: Floats) -> Floats:
+    """Fill the importance ratios (units x draws), and return the block's log integrals (groups x draws)."""
+    draws, items = vectors.shape[0], data.first.top.size
+    log_integrals = np.empty((data.second.start[block + 1] - data.second.start[block], draws))
+    recent, odds = (
+        np.empty((8, units.group.size)),
+        np.empty(items),
+    )  # eight draws fill a cache line of `ratios`
+    for d in range(draws):
+        found = integral.block_posterior(vectors[d], data, block, np.bool_(True))  # type: ignore[arg-type]
+        for g in range(found.log_integral.size):
+            log_integrals[g, d] = found.log_integral[g]
+        one = two = discounted = _mean_inverse(found.tables.first.probabilities, found.first)
+        if data.layout.parts == 2:
+            two = _mean_inverse(found.tables.second.probabilities, found.second)
+            discounted = _mean_inverse(found.tables.second.probabilities, found.discounted)
+            difficulty = unpack(vectors[d], data.layout).thresholds
+            for i in range(items):
+                odds[i] = math.exp(difficulty[i])
+        for unit in range(units.group.size):
+            g, first, second = units.group[unit], units.first[unit], units.second[unit]
+            if second < 0:
+                recent[d % 8, unit] = one[first, g]
+            elif first < 0:
+                recent[d % 8, unit] = two[second, g]
+            else:  # 1 / P(present) = 1 + exp(difficulty) exp(-presence trait); its row is items + the item
+                recent[d % 8, unit] = two[second, g] + odds[first - items] * discounted[second, g]
+        if d % 8 == 7 or d == draws - 1:
+            for unit in range(units.group.size):
                 for j in range(d % 8 + 1):
                     ratios[unit, d - d % 8 + j] = recent[j, unit]
     return log_integrals
 
 
-def loo(fit: Fit, patterns: Patterns) -> Loo:
-    parts = fit.likelihood.parts
-    width = patterns.values.shape[1]
-    # A group of one person has a unit per item, and a large group one per category.
-    per_group: float = min(
-        len(patterns.count) / len(fit.likelihood.size) * width, fit.likelihood.thresholds + width
-    )
-    held = max(_UNITS, _UNITS_PER_ITEM * width)
-    likelihood = Likelihood(parts, int(np.clip(held / per_group, 1, -(-len(fit.likelihood.size) // 2))))
-    data, draws = likelihood.arrays(fit.grid), fit.draws
+def _units(likelihood: Likelihood, rows: Ints, group: Ints, columns: int) -> tuple[_Units, Ints]:
+    """The distinct units of some patterns, and each cell's unit (patterns x columns; -1 if unanswered)."""
+    position = np.full((2, len(rows), columns), -1)
+    for j, part in enumerate(likelihood.parts):
+        own = part.values[rows].astype(int) * len(part.top) + np.arange(len(part.top))
+        position[j][:, part.columns] = np.where(part.mask[rows], own, -1)
+    answered = (position >= 0).any(axis=0)
+    of_cell = _Units(group[np.nonzero(answered)[0]], *position[:, answered])
+    example, number = distinct(*of_cell)
+    unit = np.full(answered.shape, -1)
+    unit[answered] = number
+    return _Units(*(field[example] for field in of_cell)), unit
+
+
+def loo(fit: Fit) -> Loo:
+    """For each of the model's own patterns."""
+    patterns, groups = fit.specification.patterns, len(fit.likelihood.size)
+    shape = _, columns = patterns.values.shape
+    # A group of one person has a unit per answer, and a large group one per category.
+    per_group: float = min((patterns.values >= 0).sum() / groups, fit.likelihood.layout.thresholds + columns)
+    block = int(np.clip(max(_UNITS, _UNITS_PER_ITEM * columns) / per_group, 1, -(-groups // 2)))
+    likelihood = Likelihood(fit.likelihood.parts, fit.likelihood.members, block)
+    vectors = fit.vectors[fit.checked] if groups * per_group > _MOST_UNITS_FOR_ALL_DRAWS else fit.vectors
+    data, thresholds = likelihood.on(fit.grid), likelihood.layout.unpack(vectors).thresholds
     order = np.argsort(likelihood.group_of, kind="stable")
-    edges = np.searchsorted(likelihood.group_of[order], np.arange(likelihood.blocks + 1) * likelihood.width)
-    shape = patterns.values.shape
+    edges = np.searchsorted(likelihood.group_of[order], data.second.start)
     result = Loo(np.zeros(shape), np.full(shape, -np.inf), np.empty(shape[0]), np.empty(shape[0]))
 
     def run(block: int) -> None:
         rows = order[edges[block] : edges[block + 1]]
-        group = likelihood.group_of[rows] - block * likelihood.width
-        cells = np.full((2, len(rows), width), -1)
-        for j, part in enumerate(parts):
-            position = part.values[rows].astype(int) * len(part.top) + np.arange(len(part.top))
-            cells[j][:, part.columns] = np.where(part.mask[rows], position, -1)
-        row, item = np.nonzero((cells >= 0).any(axis=0))
-        units = np.column_stack([group[row], *cells[:, row, item]])
-        first, unit = distinct(units)
-        ratios = np.empty((len(first), len(draws)))  # NumPy asks for huge memory pages, and numba does not
-        log_integrals = _ratios(draws, data, block, units[first], ratios)
+        group = likelihood.group_of[rows] - likelihood.groups_in(block).start
+        units, unit = _units(likelihood, rows, group, columns)
+        ratios = np.empty(
+            (len(units.group), len(vectors))
+        )  # NumPy asks for huge memory pages; numba does not
+        log_integrals = _ratios(vectors, data, block, units, ratios)
         elpd, k = leave_out(ratios)
         del ratios
-        result.response[rows[row], item], result.response_k[rows[row], item] = elpd[unit], k[unit]
+        result.response[rows], result.response_k[rows] = np.append(elpd, 0)[unit], np.append(k, -np.inf)[unit]
         for some in np.array_split(np.arange(len(rows)), 1 + len(rows) // 64):
-            logs = likelihood.threshold_term(draws, rows[some])
-            logs += log_integrals[group[some]]
+            logs = log_integrals[group[some]] - likelihood.passed(rows[some]) @ thresholds.T
             worst = logs.min(axis=1)
             elpd, k = leave_out(np.exp(np.subtract(worst[:, None], logs, out=logs), out=logs))
             result.person[rows[some]], result.person_k[rows[some]] = elpd + worst, k

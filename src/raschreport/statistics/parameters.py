@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
 from raschreport.kernels import Floats
 from raschreport.statistics.scale import Scale
@@ -32,11 +31,12 @@ def locations(scale: Scale) -> pd.DataFrame:
 
 
 def population(scale: Scale) -> pd.DataFrame:
-    table = scale.table(parameter=["mean", "sd"], **describe(np.column_stack([-scale.origin, scale.sd])))
-    if scale.part == 0:
-        return table
-    correlation = scale.table(parameter=["correlation"], **describe(np.tanh(scale.fit.draws[:, -1:])))
-    return pd.concat([table, correlation.assign(scale="hurdle")], ignore_index=True)
+    """The correlation belongs to neither scale, and stands under the model's name."""
+    names, draws = zip(*scale.population.items(), strict=True)
+    table = scale.table(parameter=names, **describe(np.column_stack(draws)))
+    return table.assign(
+        scale=table["scale"].mask(table["parameter"] == "correlation", scale.fit.specification.name)
+    )
 
 
 def category_order(scale: Scale) -> pd.DataFrame:
@@ -79,14 +79,14 @@ def categories(scale: Scale) -> pd.DataFrame:
 
 def _span(scale: Scale, points: int) -> Floats:
     """Locations that cover the thresholds and the middle 95% of the population."""
-    mean, sd = -scale.origin.mean(), scale.sd.mean()
+    mean, sd = scale.population["mean"].mean(), scale.population["sd"].mean()
     informed = scale.estimates[scale.scores.estimable]
     low, high = informed.min(initial=0) - 2, informed.max(initial=0) + 2
     return np.linspace(min(low, mean - 2 * sd), max(high, mean + 2 * sd), points)
 
 
 def _some_draws(scale: Scale) -> Floats:
-    return scale.thresholds[np.linspace(0, len(scale.thresholds) - 1, _CURVE_DRAWS).astype(int)]
+    return scale.thresholds[scale.fit.spaced(_CURVE_DRAWS)]
 
 
 def category_curves(scale: Scale) -> pd.DataFrame:
@@ -110,5 +110,5 @@ def information(scale: Scale) -> pd.DataFrame:
     share = scores.frequencies.sum(axis=1) / scores.count[scores.mask.any(axis=1)].sum()
     draws = np.array([share @ cumulants(curves(span, own, scores.top)[0])[1] for own in _some_draws(scale)])
     mean = draws.mean(axis=0)
-    density = norm.pdf(span, -scale.origin.mean(), scale.sd.mean())
+    density = scale.fit.pooled.density(scale.name, span)
     return scale.table(location=span, information=mean, **band(draws), se=mean**-0.5, density=density)

@@ -1,6 +1,6 @@
 """The table of persons, for the calibration sample and for new people alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -20,20 +20,25 @@ COLUMNS = [
 ]
 
 
-def located(models: Sequence[Sequence[Scale]], patterns: Patterns) -> pd.DataFrame:
-    """One row per pattern. The columns of a scale that does not apply are NaN."""
+def located(scales: Sequence[Scale], patterns: Patterns) -> pd.DataFrame:
+    """One model's columns, with a row per pattern."""
+    if not len(patterns.count):
+        return pd.DataFrame()
+    parts, fit = [scale.scores.on(patterns) for scale in scales], scales[0].fit
     columns: dict[str, np.ndarray] = {}
-    for scales in models if len(patterns.count) else ():
-        parts = [scale.scores.on(patterns) for scale in scales]
-        for scale, scores, (mean, sd) in zip(scales, parts, eap(scales, parts), strict=True):
-            given = Conditional(scores, scale.estimates)
-            infit, p = PersonFit(given, scale.estimates)(scores.values, given.group_of)
-            wle = {"wle": given.wle[given.group_of], "wle_se": given.wle_se[given.group_of]}
-            found = {"eap": mean, "sd": sd, **wle, "infit": infit, "fit_p": p}
-            columns |= {f"{scale.name}_{measure}": values for measure, values in found.items()}
-    return pd.DataFrame(columns, columns=COLUMNS, dtype=float)
+    for scale, scores, (mean, sd) in zip(
+        scales, parts, eap(fit.pooled.thinned(fit.checked), parts), strict=True
+    ):
+        given = Conditional(scores, scale.estimates)
+        infit, p = PersonFit(given, scale.estimates)(scores.values, given.group_of)
+        wle = {"wle": given.wle[given.group_of], "wle_se": given.wle_se[given.group_of]}
+        found = {"eap": mean, "sd": sd, **wle, "infit": infit, "fit_p": p}
+        columns |= {f"{scale.name}_{measure}": values for measure, values in found.items()}
+    return pd.DataFrame(columns, dtype=float)
 
 
-def by_row(table: pd.DataFrame, patterns: Patterns, index: pd.Index) -> pd.DataFrame:
-    padded = np.vstack([table.to_numpy(), np.full(len(COLUMNS), np.nan)])  # an empty row's pattern is -1
+def by_row(tables: Iterable[pd.DataFrame], patterns: Patterns, index: pd.Index) -> pd.DataFrame:
+    """The models' tables side by side, with a row per input row. A scale that does not apply is NaN."""
+    table = pd.concat(tables, axis=1).reindex(columns=COLUMNS)
+    padded = np.vstack([table.to_numpy(float), np.full(len(COLUMNS), np.nan)])  # an empty row's pattern is -1
     return pd.DataFrame(padded[patterns.of_row], index=index.copy(), columns=COLUMNS, copy=False)

@@ -1,18 +1,19 @@
 """One pass over the posterior draws that collects every statistic of observed and replicated responses."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
 
 from raschreport.kernels import Bools, Floats, Ints
-from raschreport.models.scores import distinct
+from raschreport.models.likelihood import Likelihood
+from raschreport.models.scores import Scores, distinct
+from raschreport.models.simulation import draw_scores, draw_traits
 from raschreport.parallel import seeded
 from raschreport.statistics import tallies
 from raschreport.statistics.conditional import Sample
 from raschreport.statistics.scale import Scale
-from raschreport.statistics.simulation import draw_scores, draw_traits
 from raschreport.statistics.wle import curves
 
 type Residuals = Literal["conditional", "theta"]
@@ -26,21 +27,22 @@ _DRAWS_PER_JOB = 25
 class Replication:
     """`found` maps a statistic's name to its values: draws x (observed, replicated) x items or pairs."""
 
-    def __init__(self, scale: Scale, residuals: Residuals, seed: int) -> None:
+    def __init__(self, scale: Scale, residuals: Residuals, seed: int, parts: Sequence[Scores]) -> None:
+        """`parts` are the scores of all the scales of this one's model."""
         self.scale, self.residuals = scale, residuals
         given = scale.conditional
         self.categories = int(given.top.max()) + 1
         self.bins = given.bins(int(np.clip(given.size[given.informative].sum() // 30, 2, _MOST_BINS)))
         self.with_rest = np.where(given.mask.sum(axis=1) > 1, given.total, -1)
         if residuals == "theta":
-            self._list_people()
+            self._list_people(parts)
         else:
             self._arrange(given.mask, given.informative, given.size)
         self.pairs = np.nonzero(np.triu(self.usable, 1))
         checked = scale.fit.checked
         jobs = np.array_split(checked, -(-len(checked) // _DRAWS_PER_JOB))
-        parts = seeded(self._run, jobs, seed, 1, scale.number)
-        self.found = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+        done = seeded(self._run, jobs, seed, 1, scale.number)
+        self.found = {name: np.concatenate([job.pop(name) for job in done]) for name in list(done[0])}
 
     def _arrange(self, mask: Bools, included: Bools, size: Ints) -> None:
         """Set which groups have residuals, and count the people behind each item and pair."""
@@ -50,10 +52,10 @@ class Replication:
         self.people = self.masks.T * np.bincount(number, self.size) @ self.masks
         self.usable = self.people >= FEWEST_FOR_CORRELATION
 
-    def _list_people(self) -> None:
+    def _list_people(self, parts: Sequence[Scores]) -> None:
         """With residuals at drawn trait values, every person is a group of one."""
-        scores = self.scale.scores
-        order = np.argsort(self.scale.fit.likelihood.group_of, kind="stable")
+        scores, self.likelihood = self.scale.scores, Likelihood(parts)
+        order = np.argsort(self.likelihood.group_of, kind="stable")
         rows = scores.values[np.repeat(order, scores.count[order])]
         self.persons: Sample = rows, np.ones(len(rows), dtype=np.int64), np.arange(len(rows))
         self._arrange(rows >= 0, (rows >= 0).any(axis=1), self.persons[1])
@@ -87,15 +89,14 @@ class Replication:
         return self._reduce({name: np.array(values) for name, values in found.items()})
 
     def _at_drawn_traits(self, draw: int, rng: np.random.Generator) -> tuple[Floats, tuple[Sample, Sample]]:
-        scale, fit = self.scale, self.scale.fit
-        _, parts = fit.likelihood.posterior(fit.draws[draw], fit.likelihood.arrays(fit.grid))
-        weights, nodes = parts[scale.part]
-        traits = draw_traits(
-            np.ascontiguousarray(weights), nodes - scale.origin[draw], fit.likelihood.size, rng
+        scale, likelihood, pooled = self.scale, self.likelihood, self.scale.fit.pooled
+        blocks = likelihood.located(pooled.vectors[draw], likelihood.on(pooled.grid))
+        traits = np.concatenate(
+            [draw_traits(*parts[scale.part], likelihood.size[groups], rng) for groups, parts in blocks]
         )
         probabilities = curves(traits, scale.thresholds[draw], scale.scores.top)[0]
         rows, ones, each = self.persons
-        replicated = draw_scores(probabilities, each, rows >= 0, rng), ones, each
+        replicated = draw_scores(traits, scale.thresholds[draw], scale.scores.top, rows >= 0, rng), ones, each
         counted = np.ascontiguousarray((probabilities * (rows >= 0).T).transpose(2, 0, 1))
         return counted, (self.persons, replicated)
 

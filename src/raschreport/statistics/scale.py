@@ -12,7 +12,6 @@ import pandas as pd
 
 from raschreport.kernels import Floats, Ints
 from raschreport.models.fit import Fit
-from raschreport.models.model import SCALES
 from raschreport.models.scores import Scores
 from raschreport.statistics.conditional import Conditional
 
@@ -20,23 +19,25 @@ from raschreport.statistics.conditional import Conditional
 @dataclass(frozen=True, eq=False)
 class Scale:
     fit: Fit
-    part: int
+    # A row for each distinct pattern of responses, whatever the group or covariates.
+    scores: Scores
     # The label of each column of the responses, and the code that is shown for the value 0.
     columns: tuple[Hashable, ...]
     lowest: int
-
-    @property
-    def scores(self) -> Scores:
-        return self.fit.likelihood.parts[self.part]
 
     @property
     def name(self) -> str:
         return self.scores.name
 
     @property
+    def part(self) -> int:
+        """Its place among its model's scales."""
+        return self.fit.specification.family.scales.index(self.name)
+
+    @property
     def number(self) -> int:
         """Keeps the scales' random streams apart."""
-        return list(SCALES).index(self.fit.specification.name) + self.part
+        return self.fit.specification.family.number + self.part
 
     @cached_property
     def items(self) -> np.ndarray:
@@ -48,24 +49,21 @@ class Scale:
             score if self.name == "presence" else self.lowest + self.scores.offset[item].astype(int) + score
         )
 
-    @cached_property
-    def origin(self) -> Floats:
-        """In each draw, the mean of the thresholds that the data inform."""
-        informed = self.scores.estimable if self.scores.estimable.any() else slice(None)
-        return self.fit.likelihood.thresholds_of(self.fit.draws, self.part)[:, informed].mean(axis=1)
-
-    @cached_property
+    @property
     def thresholds(self) -> Floats:
         """draws x thresholds, relative to the origin."""
-        return self.fit.likelihood.thresholds_of(self.fit.draws, self.part) - self.origin[:, None]
+        return self.fit.pooled.thresholds(self.name)
 
     @cached_property
     def estimates(self) -> Floats:
         return self.thresholds.mean(axis=0)
 
     @cached_property
-    def sd(self) -> Floats:
-        return self.fit.likelihood.sd_of(self.fit.draws, self.part)
+    def population(self) -> dict[str, Floats]:
+        """Draws of the mean and SD over everyone; for a model's second scale, of the correlation too."""
+        pooled = self.fit.pooled
+        found = {"mean": pooled.mean(self.name), "sd": pooled.sd(self.name)}
+        return found | ({"correlation": pooled.correlation} if self.part else {})
 
     @cached_property
     def conditional(self) -> Conditional:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from raschreport.models.priors import log_prior
 from raschreport.statistics.scale import Scale
 
 # The authors' cut-off for their distance measure.
@@ -19,20 +18,20 @@ def sensitivity(scales: Sequence[Scale]) -> pd.DataFrame:
     from arviz_stats.base import array_stats
 
     fit = scales[0].fit
-    settings = fit.specification.priors.vector()
-    prior, jacobian = np.array([log_prior(x, settings, len(scales))[:2] for x in fit.draws]).T
-    terms = {"prior": prior, "likelihood": fit.log_density.ravel() - prior - jacobian}
+    prior = fit.log_prior.to_dataarray().sum("variable").to_numpy().ravel()
+    terms = {"prior": prior, "likelihood": fit.log_likelihood}
     tables = []
     for scale in scales:
-        names = ["mean", "sd"] + ["correlation"] * scale.part
-        values = np.column_stack([scale.thresholds, -scale.origin, scale.sd, np.tanh(fit.draws[:, -1])])
-        values = values[:, : len(scale.estimates) + len(names)].T
+        names = list(scale.population)
+        values = np.column_stack([scale.thresholds, *scale.population.values()]).T
         distances = {}
         for name, term in terms.items():
             weights = [np.exp((power - 1) * (term - term.mean())) for power in _POWERS]
             lower, upper = [np.broadcast_to(w / w.sum(), values.shape) for w in weights]
             distances[name] = array_stats.power_scale_sense(values, lower, upper, *_POWERS, chain_axis=None)
-        standard = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
+        standard = (values - values.mean(axis=1, keepdims=True)) / np.maximum(values.std(axis=1), 1e-12)[
+            :, None
+        ]
         blank = [None] * len(names)
         tables.append(
             scale.table(

@@ -1,0 +1,164 @@
+"""Every table of an analysis: its name, what it is computed over, and how."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from raschreport.statistics import checks, description, dif, impact, locations, loo, parameters
+from raschreport.statistics.person_fit import person_fit
+from raschreport.statistics.predictive import sum_scores
+from raschreport.statistics.replication import Replication
+from raschreport.statistics.scale import Scale
+from raschreport.statistics.sensitivity import sensitivity
+
+if TYPE_CHECKING:
+    from raschreport.analysis import Analysis
+
+type Tables = pd.DataFrame | Iterable[pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    # What the progress bar says.
+    stage: str
+    # The units that have rows, given the models that are asked for; and one unit's rows.
+    over: Callable[["Analysis", Sequence[str]], Iterable[Any]]
+    make: Callable[["Analysis", Any], Tables]
+    # The columns of a table that is empty when it does not apply.
+    columns: str = ""
+
+    def empty(self) -> pd.DataFrame:
+        table = pd.DataFrame(columns=self.columns.split())
+        return table.astype({"flag": bool}) if "flag" in table else table
+
+
+def scales(analysis: "Analysis", models: Sequence[str]) -> list[str]:
+    return [scale for scale, model in analysis.model_of.items() if model in models]
+
+
+def described(analysis: "Analysis", models: Sequence[str]) -> list[str]:
+    return [model for model in analysis.described if model in models]
+
+
+def together(analysis: "Analysis", models: Sequence[str]) -> list[tuple[str, ...]]:
+    return [tuple(models)]
+
+
+def once(analysis: "Analysis", models: Sequence[str]) -> list[None]:
+    return [None]
+
+
+_SUMMARY, _ITEMS, _GROUPS = "Summarising the draws", "Checking the items", "Comparing the groups"
+_PERSONS, _LOO, _PREDICTIONS = "Locating the persons", "Cross-validating", "Checking predictions and priors"
+
+
+def _of_draws(function: Callable[[Scale], pd.DataFrame]) -> Recipe:
+    return Recipe(_SUMMARY, scales, lambda a, scale: function(a.scales[scale]))
+
+
+def _of_replicates(function: Callable[[Replication], pd.DataFrame]) -> Recipe:
+    return Recipe(_ITEMS, scales, lambda a, scale: function(a.replications[scale]))
+
+
+def _by_group(function: Callable[[Scale, dif.Grouping], pd.DataFrame], columns: str) -> Recipe:
+    return Recipe(
+        _GROUPS, scales, lambda a, scale: (function(a.scales[scale], g) for g in a.groupings), columns
+    )
+
+
+def _impact(a: "Analysis", model: str) -> Iterable[pd.DataFrame]:
+    found = a.table("dif", [model])
+    for own in a.impacts[model]:
+        rows = found[found["variable"] == own.grouping.variable]
+        yield own.differences([rows[rows["scale"] == scale.name] for scale in own.scales])
+
+
+def _reliability(a: "Analysis", model: str) -> Tables:
+    own = a.scales_of(model)
+    return map(locations.reliability, own, locations.rmu(own, a.settings.seed).T)
+
+
+def _convergence(a: "Analysis", models: Sequence[str]) -> Tables:
+    rows = []
+    for name in models:
+        fit = a.fits[name]
+        run = {
+            "chains": fit.posterior.sizes["chain"],
+            "draws": fit.posterior.sizes["draw"],
+            **vars(fit.record),
+        }
+        verdict = {"grid_tolerance": fit.specification.tolerance, "converged": fit.converged}
+        rows.append({"model": name, **fit.diagnostics, **run, **verdict})
+    return pd.DataFrame(rows)
+
+
+def _comparison_by_item(a: "Analysis", models: Sequence[str]) -> Iterable[pd.DataFrame]:
+    if len(both := described(a, models)) == 2:
+        gains = loo.comparison_by_item(a.loo[both[0]], a.loo[both[1]], a.models[both[0]].patterns)
+        yield pd.DataFrame({"item": list(a.columns), **gains})
+
+
+CATALOGUE: dict[str, Recipe] = {
+    "responses": Recipe(_SUMMARY, once, lambda a, _: description.responses(a.responses, a.patterns)),
+    "thresholds": _of_draws(parameters.thresholds),
+    "item_locations": _of_draws(parameters.locations),
+    "population": _of_draws(parameters.population),
+    "population_trials": Recipe(
+        _SUMMARY,
+        once,
+        lambda a, _: [pd.DataFrame(a.population.trials)] * bool(a.population.trials),
+        "variable gain needed moves matters kept",
+    ),
+    "category_order": _of_draws(parameters.category_order),
+    "categories": _of_draws(parameters.categories),
+    "category_curves": _of_draws(parameters.category_curves),
+    "information": _of_draws(parameters.information),
+    "convergence": Recipe(_SUMMARY, together, _convergence),
+    "infit": _of_replicates(checks.infit),
+    "restscore": _of_replicates(checks.restscore),
+    "characteristic_curves": _of_replicates(checks.characteristic_curves),
+    "q3": _of_replicates(checks.q3),
+    "dimensionality": _of_replicates(checks.dimensionality),
+    "loadings": _of_replicates(checks.loadings),
+    "dif": _by_group(dif.dif, "scale variable group item estimate lower upper p_adj flag"),
+    "group_curves": _by_group(dif.group_curves, "scale variable group item bin n location observed expected"),
+    "impact": Recipe(
+        _GROUPS, described, _impact, "scale variable group estimate sd lower upper unadjusted d"
+    ),
+    "groups": Recipe(
+        _GROUPS,
+        described,
+        lambda a, model: (own.populations() for own in a.impacts[model]),
+        "scale variable group n mean mean_se sd sd_se",
+    ),
+    "regression": Recipe(
+        _SUMMARY,
+        scales,
+        lambda a, scale: impact.regression(a.scales[scale]) if a.responses.covariates else (),
+        "scale term estimate sd lower upper",
+    ),
+    "reliability": Recipe(_PERSONS, described, _reliability),
+    "scores": Recipe(
+        _PERSONS,
+        scales,
+        lambda a, scale: locations.score_tables(a.scales[scale], a.scales_of(a.model_of[scale]), a.forms),
+    ),
+    "person_fit": Recipe(_PERSONS, scales, lambda a, scale: person_fit(a.scales[scale], a.settings.seed)),
+    "comparison": Recipe(
+        _LOO,
+        together,
+        lambda a, models: loo.comparison(
+            {name: a.loo[name] for name in models}, a.models[models[0]].patterns
+        ),
+    ),
+    "comparison_by_item": Recipe(_LOO, together, _comparison_by_item, "item elpd_diff se"),
+    "sum_scores": Recipe(
+        _PREDICTIONS, described, lambda a, model: sum_scores(a.fits[model], a.settings.seed)
+    ),
+    "prior_predictive": Recipe(
+        _PREDICTIONS, described, lambda a, model: sum_scores(a.fits[model], a.settings.seed, prior=True)
+    ),
+    "sensitivity": Recipe(_PREDICTIONS, described, lambda a, model: sensitivity(a.scales_of(model))),
+}

@@ -1,0 +1,133 @@
+"""A model at its posterior mode: the normal approximation there, and a grid that serves it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from raschreport.errors import DataError
+from raschreport.kernels import Floats
+from raschreport.models import gradient
+from raschreport.models.grid import SHAPE_AXIS, Points, coarse_grid, refine
+from raschreport.models.laplace import laplace
+from raschreport.models.model import Model
+from raschreport.models.parameters import Parameters
+from raschreport.models.quadrature import Axis, Grid
+
+if TYPE_CHECKING:
+    from raschreport.models.density import Density
+
+# Grids are not tried at larger SDs or correlations than these (9 and .995), unless the mode is near them.
+_MOST_LOG_SD, _MOST_FISHER_Z = np.log(9), 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    """The unconstrained variables are about `centre` + `root` @ z, for standard normal z."""
+
+    density: "Density"
+    grid: Grid
+    centre: Floats
+    root: Floats
+
+    @property
+    def model(self) -> Model:
+        return self.density.model
+
+    @property
+    def named(self) -> dict[str, Floats]:
+        """The unconstrained variables."""
+        return self.density.unpack(self.centre)
+
+    def vectors(self, points: Floats) -> Points:
+        return lambda grid: self.density.evaluate(points, grid)[1]
+
+    @cached_property
+    def vector(self) -> Floats:
+        return self.vectors(self.centre[None])(self.grid)[0]
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.model.likelihood.layout.unpack(self.vector)
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        return gradient.log_likelihood(self.vector, self.model.likelihood.on(self.grid))[0]
+
+    @cached_property
+    def changes(self) -> Parameters:
+        """The derivative of the parameters by each z, which runs along the first axis."""
+        step = 1e-4
+        moved = self.vectors(self.centre + step * self.root.T)(self.grid)
+        return self.model.likelihood.layout.unpack((moved - self.vector) / step)
+
+    def draws(self, number: int, rng: np.random.Generator) -> Floats:
+        """Packed `Parameters` from the normal approximation: draws x parameters."""
+        return self.vectors(self.centre + rng.normal(size=(number, len(self.centre))) @ self.root.T)(
+            self.grid
+        )
+
+    def for_sampling(self) -> "Mode":
+        """With a grid that should serve the whole posterior: good 3 SDs out along the SDs and correlation."""
+        model, at, changes = self.model, self.parameters, self.changes
+        likelihood, grid = model.likelihood, coarse_grid(model.likelihood, at)
+        if model.shape:
+            directions = np.random.default_rng(0).normal(size=(8, len(self.centre)))
+        else:
+            value = np.concatenate([at.log_sd.mean(axis=-1), at.fisher_z])
+            slopes = np.hstack([changes.log_sd.mean(axis=-1), changes.fisher_z]).T
+            limit = np.repeat([_MOST_LOG_SD, _MOST_FISHER_Z], [len(at.log_sd), len(at.fisher_z)])
+            limit, sd = np.maximum(limit, np.abs(value) + 0.3), np.linalg.norm(slopes, axis=1)
+            moves = np.clip(value + np.outer([3, -3], sd), -limit, limit) - value
+            directions = np.vstack([slopes * (move / sd**2)[:, None] for move in moves])
+        probes = self.vectors(self.centre + directions @ self.root.T)
+        return replace(self, grid=refine(likelihood, probes, grid, model.tolerance / 6))
+
+    def compiled(self) -> "Mode":
+        """With the density compiled for sampling."""
+        return (
+            self
+            if self.density.fast
+            else replace(self, density=type(self.density)(self.model, self.grid, True))
+        )
+
+
+def at_mode(model: Model, fast: bool = False, near: dict[str, Floats] | None = None) -> Mode:
+    """`fast` compiles the density for sampling. `near` has values to start from, as in `Mode.named`."""
+    from raschreport.models.density import Density
+
+    likelihood = model.likelihood
+    grid = (SHAPE_AXIS,) if model.shape else (Axis(),) * len(model.parts)
+    density = Density(model, grid, fast)
+    known = {name: value for name, value in (near or {}).items() if density.shapes.get(name) == value.shape}
+    start = density.pack(_start(model) | known)
+    mode = Mode(density, grid, start, np.eye(len(start)))
+    grid = refine(likelihood, mode.vectors(start[None]), coarse_grid(likelihood, mode.parameters), 1e-3)
+    if not np.isfinite(density.on(grid)(start)[0]):
+        raise DataError(
+            f"The {model.family.title} has no density at its starting values. "
+            "Check the distributions given in population= and priors=."
+        )
+    for _ in range(5):
+        mode = Mode(density, grid, *laplace(density.on(grid), mode.centre))
+        grid = refine(likelihood, mode.vectors(mode.centre[None]), grid, 3e-3)
+        if grid == mode.grid:
+            break
+    return mode
+
+
+def _start(model: Model) -> dict[str, Floats]:
+    """Rough values of the thresholds, by variable name."""
+    values = {}
+    for part in model.parts:
+        rough, constraint = part.rough_thresholds(), model.constraint(part)
+        if model.shape and model.shape.kind == "own":
+            rough = rough + model.shape.centre
+        if constraint is None:
+            values[f"{part.name}_thresholds"] = rough
+        elif constraint.free.shape[1]:
+            values[f"{part.name}_free_weights"] = np.linalg.lstsq(constraint.free, rough - constraint.offset)[
+                0
+            ]
+    return values
