@@ -93,7 +93,7 @@ def test_a_population_of_any_shape():
     def bimodal(u):
         return np.logaddexp(-2 * (u + 1) ** 2, -((u - 1.5) ** 2) - 1)
 
-    (model, x, _), grid = case("pcm", 6, 0.2), (Axis(low=-8, high=8, step=0.1, bend=4.0),)
+    (model, x, _), grid = case("pcm", 6, 0.2), (Axis(low=-8.0, high=8.0, step=0.1, bend=4.0),)
     x = np.append(x, bimodal(grid[0].nodes()))
     assert_equals_brute_force(model, x, grid, log_density=bimodal)
     assert_gradient_equals_differences(x, model.likelihood.on(grid))
@@ -118,6 +118,7 @@ def test_a_coarse_grid_is_found_out():
 
 def test_crossing_the_ridge_gives_the_posteriors_of_two_fine_axes():
     model, x, grid = case("hurdle", 6, 0.2, rho=0.995)
+    grid = refine(model.likelihood, lambda _: x[None], grid, 1e-9)
     # Leave-one-out needs the discounted posterior only of people with a present item.
     present, found = model.parts[0].total[model.likelihood.example] > 0, []
     for axes in (grid, (grid[0], grid[1]._replace(step=0.05))):

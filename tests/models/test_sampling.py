@@ -73,7 +73,8 @@ def test_the_pymc_model_is_the_density_that_was_sampled(report, name):
     assert gradient(point)[0] == pytest.approx((logp(nudged) - logp(point)) / 1e-6, abs=1e-3)
 
 
-@pytest.mark.filterwarnings("error")
+# ArviZ's `psense` uses a deprecated name of xarray's, with any trace.
+@pytest.mark.filterwarnings("error", "ignore:DataTree.ds is deprecated")
 @pytest.mark.parametrize("name", ["pcm", "hurdle", "rsm"])
 def test_the_fits_work_in_arviz_and_pymc(values, report, name):
     fit, few = report.fits[name], {"draw": slice(0, 25)}

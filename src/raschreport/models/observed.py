@@ -85,7 +85,7 @@ def pymc_model(model: Model, grid: Grid) -> pm.Model:
         pm.CustomDist(
             "responses",
             vector,
-            dist=lambda vector, size: Simulate(cells)(vector, pm.DiscreteUniform.dist(0, 2**52)),
+            dist=lambda vector, size: Simulate(cells)(vector, pm.Uniform.dist(0, 2.0**52)),
             logp=lambda responses, vector: LogLikelihood(cells)(vector, responses),
             signature="(parameters)->(response)",
             dtype="int8",
