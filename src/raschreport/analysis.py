@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from raschreport.catalogue import CATALOGUE
+from raschreport.diagnosis import Diagnosis
 from raschreport.errors import DataError
 from raschreport.kernels import Bools
 from raschreport.lazy import Lazy
@@ -19,7 +20,7 @@ from raschreport.models.fit import Fit
 from raschreport.models.mode import Mode, at_mode
 from raschreport.models.model import FAMILIES, Constraint, Model, Own
 from raschreport.models.sampling import Run, fit_model
-from raschreport.models.scores import Patterns, scores_of
+from raschreport.models.scores import Patterns, distinct, scores_of
 from raschreport.parallel import one_blas_thread
 from raschreport.progress import Progress
 from raschreport.responses.model import Responses
@@ -29,6 +30,10 @@ from raschreport.statistics.impact import Impact
 from raschreport.statistics.replication import Replication
 from raschreport.statistics.scale import Scale
 
+# A hurdle model that will not be reported is left out of a test with this many items, if its distinct
+# patterns of presence and totals, times the items, are more than this. It would take most of the time.
+_LONG_TEST, _MOST_WORK_FOR_COMPARISON = 20, 25_000
+
 
 class Analysis:
     def __init__(self, responses: Responses, settings: Settings, progress: Progress) -> None:
@@ -37,42 +42,65 @@ class Analysis:
         self.patterns = Patterns.of(responses.values)
         scales = dict.fromkeys(scale for family in FAMILIES.values() for scale in family.scales)
         self.scores = {name: scores_of(name, self.patterns) for name in scales}
+        self.diagnosis = Diagnosis(responses, settings.model)
         # By scale, for thresholds that are known from elsewhere.
         self.constraints: dict[str, Constraint] = {}
-        self.families = {name: FAMILIES[name] for name in self._applicable()}
-        # The models that have results of their own; the rest are only compared with them.
-        self.described = [name for name, family in self.families.items() if not family.constrain]
-        self.models: Lazy[Model] = Lazy(self.families, self._model)
-        self.modes: Lazy[Mode] = Lazy(self.families, lambda name: at_mode(self.models[name], fast=True))
-        self.fits: Lazy[Fit] = Lazy(self.families, self._fit)
-        self.model_of = {scale: name for name in self.described for scale in FAMILIES[name].scales}
-        self.scales: Lazy[Scale] = Lazy(self.model_of, self._scale)
-        self.replications: Lazy[Replication] = Lazy(self.model_of, self._replicate)
-        self.located: Lazy[pd.DataFrame] = Lazy(self.described, lambda name: self.locate(name, self.patterns))
-        self.impacts: Lazy[list[Impact]] = Lazy(
-            self.described, lambda name: [Impact(self.scales_of(name), own) for own in self.groupings]
+        self.models: Lazy[Model] = Lazy(lambda: self.families, self._model)
+        self.modes: Lazy[Mode] = Lazy(lambda: self.families, lambda name: at_mode(self.models[name], True))
+        self.fits: Lazy[Fit] = Lazy(lambda: self.families, self._fit)
+        self.loo: Lazy[loo.Loo] = Lazy(lambda: self.families, lambda name: loo.loo(self.fits[name]))
+        self.scales: Lazy[Scale] = Lazy(lambda: self.model_of, self._scale)
+        self.replications: Lazy[Replication] = Lazy(lambda: self.model_of, self._replicate)
+        self.located: Lazy[pd.DataFrame] = Lazy(
+            lambda: self.described, lambda name: self.locate(name, self.patterns)
         )
-        self.loo: Lazy[loo.Loo] = Lazy(self.families, lambda name: loo.loo(self.fits[name]))
-        self.tables: Lazy[pd.DataFrame] = Lazy(CATALOGUE, lambda name: self.table(name, list(self.families)))
+        self.impacts: Lazy[list[Impact]] = Lazy(
+            lambda: self.described, lambda name: [Impact(self.scales_of(name), own) for own in self.groupings]
+        )
+        self.tables: Lazy[pd.DataFrame] = Lazy(CATALOGUE, lambda name: self.table(name, self.families))
         self._pieces: dict[tuple[str, object], list[pd.DataFrame]] = {}
         self._designs: dict[tuple[str, ...], tuple[Design, Patterns]] = {}
-        if responses.covariates:
-            self._check_covariates()
-
-    def _applicable(self) -> list[str]:
-        # One item cannot tell a part's spread from its difficulty.
-        hurdle = all(len(self.scores[scale].top) > 1 for scale in FAMILIES["hurdle"].scales)
-        if self.settings.model == "hurdle" and not hurdle:
+        if settings.model == "hurdle" and not self.hurdle_applies:
             raise DataError(
                 'model="hurdle" needs two items with responses in the lowest category, and two with several '
                 'categories in use above it. Use model="auto".'
             )
-        wanted = {
-            "pcm": True,
-            "hurdle": hurdle and self.settings.model != "pcm",
-            "rsm": self.settings.rating_scale and self.scores["pcm"].top.max() > 1,
-        }
-        return [name for name, applies in wanted.items() if applies]
+        if responses.covariates:
+            self._check_covariates()
+
+    @property
+    def hurdle_applies(self) -> bool:
+        """One item cannot tell a part's spread from its difficulty."""
+        return all(len(self.scores[scale].top) > 1 for scale in FAMILIES["hurdle"].scales)
+
+    @cached_property
+    def reported(self) -> str:
+        """The model that the report is about."""
+        if self.settings.model != "auto" or not self.hurdle_applies:
+            return "hurdle" if self.settings.model == "hurdle" else "pcm"
+        with self.progress.stage("Choosing the model"):
+            return self.diagnosis.choice.model
+
+    @cached_property
+    def families(self) -> list[str]:
+        """The models that are fitted."""
+        hurdle = self.hurdle_applies and self.settings.model != "pcm"
+        if hurdle and len(self.columns) >= _LONG_TEST:
+            presence, severity = (self.scores[scale] for scale in FAMILIES["hurdle"].scales)
+            groups = len(distinct(presence.values, severity.total)[0])
+            hurdle = groups * len(self.columns) <= _MOST_WORK_FOR_COMPARISON or self.reported == "hurdle"
+        rsm = self.settings.rating_scale and self.scores["pcm"].top.max() > 1
+        return ["pcm", *["hurdle"] * hurdle, *["rsm"] * bool(rsm)]
+
+    @property
+    def described(self) -> list[str]:
+        """The models that have results of their own; the rest are only compared with them."""
+        return [name for name in self.families if not FAMILIES[name].constrain]
+
+    @property
+    def model_of(self) -> dict[str, str]:
+        """By scale."""
+        return {scale: name for name in self.described for scale in FAMILIES[name].scales}
 
     def _check_covariates(self) -> None:
         settings = len(self.declare("pcm", self.required_groups).design.values)
@@ -194,4 +222,5 @@ class Analysis:
                     made = recipe.make(self, unit)
                     self._pieces[name, unit] = [made] if isinstance(made, pd.DataFrame) else list(made)
             parts += self._pieces[name, unit]
-        return pd.concat(parts, ignore_index=True) if parts else recipe.empty()
+        parts = [part for part in parts if len(part)] or parts[:1] or [recipe.empty()]
+        return pd.concat(parts, ignore_index=True)

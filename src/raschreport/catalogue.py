@@ -51,6 +51,7 @@ def once(analysis: "Analysis", models: Sequence[str]) -> list[None]:
 
 
 _SUMMARY, _ITEMS, _GROUPS = "Summarising the draws", "Checking the items", "Comparing the groups"
+_CAUSES = "Looking for causes"
 _PERSONS, _LOO, _PREDICTIONS = "Locating the persons", "Cross-validating", "Checking predictions and priors"
 
 
@@ -62,10 +63,14 @@ def _of_replicates(function: Callable[[Replication], pd.DataFrame]) -> Recipe:
     return Recipe(_ITEMS, scales, lambda a, scale: function(a.replications[scale]))
 
 
-def _by_group(function: Callable[[Scale, dif.Grouping], pd.DataFrame], columns: str) -> Recipe:
-    return Recipe(
-        _GROUPS, scales, lambda a, scale: (function(a.scales[scale], g) for g in a.groupings), columns
-    )
+def _evidence(name: str) -> Recipe:
+    return Recipe(_CAUSES, scales, lambda a, scale: a.diagnosis.evidence(name, [scale]))
+
+
+def _dif(a: "Analysis", scale: str) -> Iterable[pd.DataFrame]:
+    yield from (dif.dif(a.scales[scale], grouping) for grouping in a.groupings)
+    if a.responses.covariates and len(along := a.diagnosis.evidence("numeric_dif", [scale])):
+        yield along
 
 
 def _impact(a: "Analysis", model: str) -> Iterable[pd.DataFrame]:
@@ -122,8 +127,15 @@ CATALOGUE: dict[str, Recipe] = {
     "q3": _of_replicates(checks.q3),
     "dimensionality": _of_replicates(checks.dimensionality),
     "loadings": _of_replicates(checks.loadings),
-    "dif": _by_group(dif.dif, "scale variable group item estimate lower upper p_adj flag"),
-    "group_curves": _by_group(dif.group_curves, "scale variable group item bin n location observed expected"),
+    "diagnosis": Recipe(_CAUSES, once, lambda a, _: a.diagnosis.table),
+    **{name: _evidence(name) for name in ("slopes", "contrast", "disorder", "nonuniform_dif")},
+    "dif": Recipe(_GROUPS, scales, _dif, "scale variable group item estimate lower upper p_adj flag"),
+    "group_curves": Recipe(
+        _GROUPS,
+        scales,
+        lambda a, scale: (dif.group_curves(a.scales[scale], own) for own in a.groupings),
+        "scale variable group item bin n location observed expected",
+    ),
     "impact": Recipe(
         _GROUPS, described, _impact, "scale variable group estimate sd lower upper unadjusted d"
     ),

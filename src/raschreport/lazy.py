@@ -1,13 +1,20 @@
 """A mapping whose values are made when first asked for."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+
+type Names = Iterable[str] | Callable[[], Iterable[str]]
 
 
 class Lazy[T](Mapping[str, T]):
-    def __init__(self, names: Iterable[str], make: Callable[[str], T], keep: bool = True) -> None:
-        """Without `keep`, every look-up makes a new value."""
-        self._names, self._make, self._keep = list(names), make, keep
+    def __init__(self, names: Names, make: Callable[[str], T], keep: bool = True) -> None:
+        """`names` may be a function, to put them off too. Without `keep`, every look-up makes a new value."""
+        self._given, self._make, self._keep = names, make, keep
         self.made: dict[str, T] = {}
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(self._given() if callable(self._given) else self._given)
 
     def __getitem__(self, name: str) -> T:
         if name not in self._names:

@@ -198,6 +198,17 @@ class RaschReport:
         return self
 
     @property
+    def model(self) -> str:
+        """The model that the report is about: "pcm" or "hurdle"."""
+        return self._analysis.reported
+
+    @property
+    @brief_interrupt()
+    def next_step(self) -> dict[str, Any] | None:
+        """The arguments of `revise` that answer the first diagnosis, or None if no revision would help."""
+        return self._analysis.diagnosis.next_step
+
+    @property
     def fits(self) -> Mapping[str, Fit]:
         """The fitted models, each with `.model` (PyMC) and `.trace` (ArviZ)."""
         return self._analysis.fits

@@ -105,6 +105,7 @@ def load(path: Path, progress: Progress, **own: Any) -> tuple[Analysis, History,
     )
     settings = _settings(description["settings"], own)
     analysis = Analysis(from_dataset(tree.children["responses"].to_dataset()), settings, progress)
+    analysis.families = list(description["fits"])
     first = tree.attrs["format_version"] == 1
     function = settings.population if isinstance(settings.population, Own) else None
     analysis.population = (
