@@ -1,5 +1,6 @@
 """Small synthetic questionnaires for the tests of input."""
 
+import json
 import re
 
 import numpy as np
@@ -38,3 +39,16 @@ def refusal(data, **options):
 def advice(message, name):
     """The value that a message proposes for an argument, as Python would read it."""
     return eval(re.search(rf'\b{name}=(\[.*?\](?=[.,]? |\.?$)|"[^"]*"|\{{.*?\}}|-?\d+)', message)[1])
+
+
+def remedies(message):
+    """Every argument that a message spells out, in order, each as keyword arguments."""
+    found = re.finditer(r'\b(missing|categories|lowest|items|encoding)=(?=[\[{"\d-])', message)
+    return [{match[1]: json.JSONDecoder().raw_decode(message[match.end() :])[0]} for match in found]
+
+
+def labelled(frame, labels, **own):
+    """The frame with value labels: `labels` for every item but those named."""
+    frame = frame.copy()
+    frame.attrs["value_labels"] = {name: own.get(name, labels) for name in frame if name.startswith("q")}
+    return frame

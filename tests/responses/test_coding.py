@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from surveys import LABELS, advice, as_text, refusal, same, survey
+from surveys import LABELS, advice, as_text, labelled, refusal, same, survey
 
 from raschreport import DataError
 from raschreport.read import limits
@@ -148,12 +148,6 @@ def test_categories_item_by_item():
     frame = as_text(CLEAN).assign(q5=np.where(CLEAN.q5 > 0, "Yes", "No"))
     responses = prepare(frame, items="q*", categories={"q*": LABELS, "q5": ["No", "Yes"]}, reverse="q5")
     same(responses, CLEAN.assign(q5=CLEAN.q5 == 0))
-
-
-def labelled(frame, labels):
-    frame = frame.copy()
-    frame.attrs["value_labels"] = dict.fromkeys(frame, labels)
-    return frame
 
 
 def test_value_labels():

@@ -21,7 +21,7 @@ __all__ = ["Data", "Table", "load"]
 type Data = pd.DataFrame | str | os.PathLike[str]
 
 READERS: dict[str, Callable[[Path, Request], Table]] = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat"], read_delimited),
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".prn"], read_delimited),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_workbook),
     **dict.fromkeys(READSTAT, read_statistical),
     **dict.fromkeys([".rds", ".rda", ".rdata"], read_r),

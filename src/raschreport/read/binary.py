@@ -34,7 +34,7 @@ def read_statistical(path: Path, request: Request) -> Table:
     limits.check_file(rows - ROWS_SEARCHED, meta.number_columns, request.max_rows)
     # A comment that was cut in the middle of a letter, or an impossible date, fails the whole reading.
     names = meta.column_names
-    used = {*(request.select(names) or []), names[0], *QUALTRICS_MARKS, "ResponseId"}
+    used = {*(request.select(names) or names[:1]), *QUALTRICS_MARKS, "ResponseId"}
     options = {"user_missing": True} if kind == "sav" else {}
     try:
         frame, meta = read(path, usecols=[name for name in names if name in used], **options)

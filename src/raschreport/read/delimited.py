@@ -24,8 +24,6 @@ _NAME_IT = (
     'name its encoding in encoding=, such as "cp1250" (Central European), "cp1251" (Cyrillic), "gbk" '
     '(Chinese) or "cp932" (Japanese), or save it as UTF-8'
 )
-# Western names have neither runs of accented letters nor such signs inside a word.
-_GARBLED = re.compile(r"[À-ÿ¡-¿]{3}|[A-Za-zÀ-ÿ][¡-¨¯³¶¸-¹¼-¿×÷][A-Za-zÀ-ÿ]")
 _BLOCK_CELLS = 2_000_000
 
 
@@ -40,13 +38,8 @@ def read_delimited(path: Path, request: Request) -> Table:
         raise DataError(f"{path.name} is not in the encoding {encoding}. Please {_NAME_IT}.") from error
     if request.encoding or encoding.lower().startswith(("ascii", "utf")):
         return table
-    doubt = "The file does not state its encoding and was read as Windows-1252"
-    if garbled := [name for name in table.frame.columns if _GARBLED.search(name)]:
-        raise DataError(
-            f'{doubt}, in which a column is named "{garbled[0][:60]}". If that is right, use '
-            f'encoding="cp1252". Otherwise {_NAME_IT}.'
-        )
-    return replace(table, encoding_doubt=f"{doubt}. If its letters are wrong, {_NAME_IT}.")
+    doubt = "The file does not state its encoding and was read as Windows-1252."
+    return replace(table, encoding_doubt=f"{doubt} If its letters are wrong, {_NAME_IT}.")
 
 
 def _table(file: TextIO, path: Path, lines: int, request: Request) -> Table:
@@ -54,8 +47,8 @@ def _table(file: TextIO, path: Path, lines: int, request: Request) -> Table:
     origin = file.tell() if file.read(1) == "\ufeff" else 0
     file.seek(origin)
     sample = "".join(file.readlines(50_000))
-    # Only in a .txt or .dat file can a space be the delimiter: elsewhere it is part of a label.
-    spaced = path.suffix.lower() in (".txt", ".dat")
+    # Only in these files can a space be the delimiter: elsewhere it is part of a label.
+    spaced = path.suffix.lower() in (".txt", ".dat", ".prn")
     if spaced:
         layout.reject_fixed_width(sample, path.name)
     delimiter = _delimiter(sample, ",;\t| " if spaced else ",;\t|")

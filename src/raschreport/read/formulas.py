@@ -1,4 +1,4 @@
-"""Cells of a workbook whose formula gave an error or was never calculated, which would be read as empty."""
+"""Failed formulas that calamine reads as empty cells: those never calculated, and errors in .ods."""
 
 import posixpath
 import re
@@ -40,24 +40,21 @@ def _in_excel(archive: zipfile.ZipFile, sheet: str) -> Failures:
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     target = next(element.attrib["Target"] for element in links if element.get("Id") == link)
     content = archive.read(posixpath.normpath(posixpath.join("/xl", target)).lstrip("/"))
-    if not re.search(rb"""t=["']e["']|[<:]f[ >/]""", content):
+    if not re.search(rb"[<:]f[ >/]", content):
         return {}
-    failures: Failures = {}
     results: Failures = {}
     number = -1
     for row in _rows(content, "row"):
         number, column = int(row.get("r", number + 2)) - 1, -1
         for cell in row:
             column = _column(cell.attrib["r"]) if "r" in cell.attrib else column + 1
-            value = cell.findtext("{*}v")
-            if cell.get("t") == "e":
-                failures[number, column] = value or "#VALUE!"
-            elif cell.find("{*}f") is not None:
+            if cell.find("{*}f") is not None:
+                value = cell.findtext("{*}v")
                 results[number, column] = value or ("" if cell.get("t") in ("str", "inlineStr") else "none")
     # Some libraries store 0 as every formula's value, and ask the spreadsheet to calculate on opening.
     pending = any(e.get("fullCalcOnLoad") in ("1", "true") for e in book.iterfind("{*}calcPr"))
     placeholders = pending and set(results.values()) == {"0"}
-    return failures | {at: UNCALCULATED for at, value in results.items() if value == "none" or placeholders}
+    return {at: UNCALCULATED for at, value in results.items() if value == "none" or placeholders}
 
 
 def _column(reference: str) -> int:

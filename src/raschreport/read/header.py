@@ -79,10 +79,14 @@ def _holds_answers(row: list[str], below: list[list[str]]) -> bool:
     repeated = [cell for cell, count in Counter(cells).items() if count > 1 and seen[cell] > 1]
 
     def fits(position: int, cell: str) -> bool:
-        """An answer that others gave, or a value in a column of measurements or identifiers."""
-        column = {_cell(other, position) for other in body} - {""}
-        return seen[cell] > 1 or (len(column) > 11 and _shape(cell) in map(_shape, column))
+        """An answer that others gave, or a value among measurements, identifiers, names or comments."""
+        column = [text for other in body if (text := _cell(other, position))]
+        distinct = set(column)
+        if seen[cell] > 1 or (len(distinct) > 11 and _shape(cell) in map(_shape, distinct)):
+            return True
+        return answers > 2 and len(set(map(_shape, distinct))) >= 0.7 * len(column)
 
+    answers = sum(seen[cell] > 1 for cell in cells)
     personal = [cell for cell in cells if _PERSONAL.fullmatch(cell) and _shape(cell) in map(_shape, seen)]
     return bool(repeated or personal) or all(fits(i, cell) for i, cell in enumerate(row) if cell)
 

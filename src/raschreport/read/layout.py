@@ -17,13 +17,15 @@ def reject_fixed_width(sample: str, name: str) -> None:
     if len(lines) < 3 or re.search(r"[,;\t|]", "".join(lines[1:])):
         return
     packed = [line for line in lines if re.search(r"(?<![\d.])\d{4}", line) and _digits_per_word(line) >= 2.5]
-    if len(packed) < 0.8 * len(lines) or (lines[0] not in packed and len(lines[0].split()) > 3):
+    letters = [sum(map(str.isalpha, line)) for line in lines]
+    headed = letters[0] > max(letters[1:])
+    if len(packed) < 0.7 * len(lines) or (headed and len(lines[0].split()) > 2):
         return
     length = max(map(len, packed))
     gaps = [i for i in range(length) if all(line[i : i + 1] in ("", " ") for line in packed)]
     lead = gaps[-1] + 1 if gaps else 0
     widths = f"[{lead}] + " * bool(lead) + f"[1] * {length - lead}"
-    skip = ", skiprows=1" * (lines[0] not in packed)
+    skip = ", skiprows=1" * headed
     raise DataError(
         f"{name} seems to be of fixed width, with no delimiter between the answers. Read it with "
         f"pandas.read_fwf(path, widths={widths}, header=None{skip}), changing the widths to those of your "
@@ -40,7 +42,9 @@ def has_row_names(header: list[str], rows: list[list[str]], like_r: bool) -> boo
     """R's write.table starts every row but the first with a name of its own."""
     rows = [row for row in rows if row]
     longer = all(len(row) == len(header) + 1 for row in rows) and any(row[-1].strip() for row in rows)
-    return like_r and longer and len({row[0] for row in rows}) == len(rows)
+    # An item's name cannot be that of a column in which every row differs.
+    starts_with_item = len(header) > 1 and len({name.rstrip("0123456789") for name in header[:2]}) == 1
+    return (like_r or starts_with_item) and longer and len({row[0] for row in rows}) == len(rows)
 
 
 def reject_longer_rows(header: list[str], rows: Iterable[list[str]], first_number: int) -> None:

@@ -70,8 +70,13 @@ def _named_sheet(wanted: str | int, visible: list[str], every: list[str]) -> str
 
 
 def _table(path: Path, sheet: Any, request: Request) -> Table:
+    from python_calamine import CellError
+
     limits.check_file(sheet.height - ROWS_SEARCHED, sheet.width, request.max_rows)
-    rows = sheet.to_python()
+    rows = [
+        [cell.value if type(cell) is CellError else cell for cell in row]
+        for row in sheet.to_python(preserve_errors=True)
+    ]
     top, left = sheet.start
     for (row, column), text in failed_cells(path, sheet.name).items():
         if row >= top and 0 <= column - left < sheet.width:

@@ -1,6 +1,7 @@
 """One item column: which cells are answers, and what is known of their order."""
 
 import difflib
+import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -248,6 +249,12 @@ def _everywhere(keys: list[Key], items: list[Answers]) -> dict[Hashable, list[Ke
     return {column: cells for column, cells in found.items() if cells}
 
 
+def _is_misspelling(word: str, label: str) -> bool:
+    """Close as they are, "Unlikely" is no slip for "Likely", nor "2 days" for "3 days"."""
+    alike = abs(len(word) - len(label)) < 2 and re.findall(r"\d", word) == re.findall(r"\d", label)
+    return alike and difflib.SequenceMatcher(None, word.casefold(), label.casefold()).ratio() >= 0.8
+
+
 def _outside_order(item: Answers, unknown: list[Key], items: list[Answers], missing: MissingCodes) -> str:
     if _is_free_text(item, unknown):
         return _free_text(item)
@@ -257,7 +264,7 @@ def _outside_order(item: Answers, unknown: list[Key], items: list[Answers], miss
     answers = [word for word in words if isinstance(key_of(word), str) and not means_no_answer(key_of(word))]
     unused = [label for key, label in item.order.items() if key not in item.categories]
     guesses = {
-        word: difflib.get_close_matches(word, item.order.values(), 1, 0.8)
+        word: [label for label in item.order.values() if _is_misspelling(word, label)]
         or (unused if len(unused) == len(answers) == 1 else [])
         for word in answers
     }
@@ -274,9 +281,8 @@ def _outside_order(item: Answers, unknown: list[Key], items: list[Answers], miss
             f"use {stating(alike, items, missing.columns)}. "
             "Otherwise complete categories=, or name what means no answer in missing=."
         )
-    # What many people chose is more likely a category that was forgotten.
-    common = sum(item.counts[key] for key in unknown) > sum(item.counts.values()) / len(item.order)
-    advice = "missing=" if answers and common else missing.adding(_everywhere(unknown, items))
+    # A word that is not known to mean no answer may be a forgotten category, which missing= would discard.
+    advice = "missing=" if answers else missing.adding(_everywhere(unknown, items))
     return (
         f"{fault} Complete categories=, with other spellings of a category in an inner list, or use "
         f"{advice} for what means no answer."

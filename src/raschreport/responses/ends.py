@@ -13,7 +13,12 @@ _MOST_CODES = 3
 _FEWEST_PEOPLE = 6
 # Real ends lie beyond their neighbour (above 1), and non-answers near the mean (0).
 _LARGEST_REACH = 0.45
-_STANDARD_ERRORS = 4.0
+# The z of the shortfall that stops: usually, and where there is other reason to think the end is real.
+_EVIDENCE, _STRONG_EVIDENCE = 2.5, 5.0
+# Far-out categories hold slips of the pen too, so no more than this many SDs is expected of them.
+_FARTHEST = 1.5
+# Several codes for no answer hold less than this share of the responses.
+_MINORITY = 0.25
 # A lowest category this common is the "absent" of a hurdle model, if the same people keep choosing it.
 _COMMON = 0.12
 
@@ -40,7 +45,7 @@ def find_false_end(
     for depth in range(_MOST_CODES, 0, -1):
         for lowest in (True, False) if judge_lowest else (False,):
             for ends in _alike(used, categories, depth, lowest):
-                if _is_false(values, ends, lowest):
+                if _is_false(values, ends, lowest, judged):
                     return FalseEnd(lowest, ends)
     return None
 
@@ -60,7 +65,7 @@ def _alike(
         yield ends
 
 
-def _is_false(values: NDArray[np.int8], ends: dict[int, list[int]], lowest: bool) -> bool:
+def _is_false(values: NDArray[np.int8], ends: dict[int, list[int]], lowest: bool, judged: list[int]) -> bool:
     columns = list(ends)
     inner = np.array([found[-1] for found in ends.values()], dtype=np.int8)
 
@@ -73,18 +78,26 @@ def _is_false(values: NDArray[np.int8], ends: dict[int, list[int]], lowest: bool
         if chose(values[rows]).any(axis=1).sum() < 100:
             rows = np.union1d(rows, np.flatnonzero(chose(values).any(axis=1))[:100])
         values = values[rows]
-    chosen = chose(values)
-    if lowest and _is_hurdle(chosen, values[:, columns] != MISSING):
-        return False
-    view = _OtherAnswers(values, columns, chosen, lowest)
-    reach, evidence = view.reach(chosen)
-    if not (reach < _LARGEST_REACH and evidence > _STANDARD_ERRORS):
+    chosen, answered = chose(values), values[:, columns] != MISSING
+    depth = max(map(len, ends.values()))
+    if (depth > 1 and chosen.sum() > _MINORITY * answered.sum()) or (lowest and _is_hurdle(chosen, answered)):
         return False
     # The innermost code must fail by itself, or a real end would be taken along with its false neighbour.
-    longest = max(map(len, ends.values()))
-    innermost = (values[:, columns] == inner) & np.array([len(found) == longest for found in ends.values()])
-    reach, evidence = view.reach(innermost)
-    return reach < _LARGEST_REACH and evidence > _STANDARD_ERRORS
+    innermost = (values[:, columns] == inner) & np.array([len(found) == depth for found in ends.values()])
+    edge = int(np.median(inner))
+    likely_real = depth > 1 or _follows_neighbour(values[:, judged], edge, edge + (1 if lowest else -1))
+    view = _OtherAnswers(values, columns, chosen, lowest)
+    return all(
+        reach < _LARGEST_REACH and evidence > (_STRONG_EVIDENCE if likely_real else _EVIDENCE)
+        for reach, evidence in map(view.reach, (chosen, innermost))
+    )
+
+
+def _follows_neighbour(values: NDArray[np.int8], end: int, neighbour: int) -> bool:
+    """Whether the end is chosen in the items where its neighbour is, rather than in all items alike."""
+    counts, beside = (values == end).sum(axis=0), (values == neighbour).sum(axis=0) + 1
+    answers = (values != MISSING).sum(axis=0) + 1
+    return bool(counts @ np.log(beside / beside.sum() * answers.sum() / answers) > 1)
 
 
 def _is_hurdle(chosen: NDArray[np.bool_], answered: NDArray[np.bool_]) -> bool:
@@ -124,7 +137,7 @@ class _OtherAnswers:
         self.people = np.maximum(rest.sum(axis=0), 1)
         self.correlation = (self.places * outward * own * rest).sum(axis=0) / self.people
         # How many SDs the neighbouring category lies from the item's mean.
-        self.neighbour = (outward * own).max(axis=0)
+        self.neighbour = np.minimum((outward * own).max(axis=0), _FARTHEST)
 
     def reach(self, chosen: NDArray[np.bool_]) -> tuple[float, float]:
         """How far out these people lie, with 1 for the neighbouring category, and the z of the shortfall.

@@ -22,12 +22,13 @@ from raschreport.responses.cells import (
 )
 from raschreport.responses.coding import MISSING, Column
 from raschreport.responses.missing import MissingCodes
-from raschreport.responses.phrases import agree, quoted
+from raschreport.responses.phrases import agree, listed, quoted
 from raschreport.responses.strays import is_conventional, means_no_answer
 
 MOST_GROUPS = 30
 # No output describes the answers of a group with fewer people.
 SMALLEST_GROUP = 10
+_SHORT_WORDS = {"yes", "no", "men", "women", "man", "woman", "male", "female"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,7 @@ def read_group(
     }
     present = [key for key in cells.counts if key not in absent and not is_declared_missing(key, ranges)]
     kept = _real_codes([key for key in present if isinstance(key, float)], shared, labels)
+    _reject_common_codes(column, {key: cells.counts[key] for key in present}, shared - kept, labels, missing)
     if "na" in present and ("na" in labels or _na_is_a_name(cells, writes_na)):
         kept.add("na")
     absent |= (BLANK | shared) - kept
@@ -110,6 +112,25 @@ def _real_codes(codes: list[float], shared: set[Key], labels: dict[Key, str]) ->
     return real
 
 
+def _reject_common_codes(
+    column: Hashable, counts: dict[Key, int], codes: set[Key], labels: dict[Key, str], missing: MissingCodes
+) -> None:
+    """One of the items' missing codes, with no label, may be a group if it holds as many people as one."""
+    sizes = [count for key, count in counts.items() if key not in codes and key not in BLANK]
+    least = max(SMALLEST_GROUP, 0.75 * sum(sizes) / max(len(sizes), 1))
+    common = sorted(
+        code
+        for code in codes
+        if isinstance(code, float) and code >= 0 and code not in labels and counts.get(code, 0) >= least
+    )
+    if common:
+        raise DataError(
+            f'Column "{column}" has {listed(common)}, named in missing=, for as many people as a group. '
+            f"To compare them with the others, use {missing.adding({column: []})}. To leave them out of the "
+            f"comparison, use {missing.adding({column: common})}."
+        )
+
+
 def _na_is_a_name(cells: Cells, writes_na: bool) -> bool:
     """North America or Namibia: among other abbreviations, or as common as a group where nothing is "NA"."""
     names = {key: cells.shown[key] for key in cells.counts if isinstance(key, str) and key not in BLANK}
@@ -118,14 +139,7 @@ def _na_is_a_name(cells: Cells, writes_na: bool) -> bool:
     abbreviated = [
         name for name in names.values() if len(name) == 2 or (name.isupper() and 3 <= len(name) <= 5)
     ]
-    if len(abbreviated) > len(names) / 2 and not names.keys() <= {
-        "yes",
-        "no",
-        "men",
-        "women",
-        "man",
-        "woman",
-    }:
+    if len(abbreviated) > len(names) / 2 and not names.keys() <= _SHORT_WORDS:
         return True
     return not writes_na and cells.counts["na"] >= sum(cells.counts[key] for key in names) / len(names) / 2
 

@@ -80,6 +80,29 @@ def _beyond_labels(alike: list[Answers], odd: list[int], items: list[Answers], m
     )
 
 
+def reject_unlabelled_levels(items: list[Answers], missing: MissingCodes) -> None:
+    """pandas keeps a code that has no label as a number among the ordered categories."""
+    found: dict[Answers, list[Key]] = {}
+    for item in items:
+        keys = list(item.order)
+        worded = [position for position, key in enumerate(keys) if isinstance(key, str)]
+        if item.stated or not item.cells.ordered or len(worded) < 2:
+            continue
+        levels = item.table.frame[item.column].cat.categories
+        numbers = {key_of(level) for level in levels if not isinstance(level, str)}
+        beyond = [*keys[: worded[0]], *keys[worded[-1] + 1 :]]
+        if odd := [key for key in beyond if key in numbers and key in item.counts]:
+            found[item] = odd
+    if found:
+        item, odd = next(iter(found.items()))
+        raise DataError(
+            f'Item "{item.name}" has the code {listed(odd[:1])} in row {item.row_of(odd[0])} of the data, '
+            "beyond its labelled categories. Correct any typing error, or for what means no answer use "
+            f"{missing.adding({own.column: codes for own, codes in found.items()})}. To score it, list "
+            "every category in order in categories=."
+        )
+
+
 def align_labels(items: list[Answers]) -> None:
     """Give a label the same score in every item, whatever its code and whichever labels an item lacks."""
     labelled = [item for item in items if (item.order or item.labels) and not item.stated]
@@ -98,6 +121,11 @@ def align_labels(items: list[Answers]) -> None:
             else:
                 item.score_by_position()
                 item.order = {key: text[key] for key in wide if key is not None}
+    align_starts(items)
+
+
+def align_starts(items: list[Answers]) -> None:
+    """An item with the others' labels under shifted codes is scored by label."""
     starts = defaultdict(list)
     for item in items:
         if item.labels and item.labelled_by_file:
@@ -105,7 +133,8 @@ def align_labels(items: list[Answers]) -> None:
     for alike in starts.values():
         usual = Counter(min(item.labels) for item in alike).most_common(1)[0][0]
         for item in alike:
-            if min(item.labels) != usual:
+            first, last = min(item.labels), max(item.labels)
+            if first != usual and all(first <= code <= last for code in item.codes):
                 item.score_by_position()
 
 

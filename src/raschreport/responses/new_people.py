@@ -8,7 +8,15 @@ from numpy.typing import NDArray
 
 from raschreport.errors import DataError
 from raschreport.read import Data, Table, limits, load
-from raschreport.responses.cells import Key, cells_of, declared_ranges, is_declared_missing, key_of, labels_of
+from raschreport.responses.cells import (
+    Key,
+    cells_of,
+    declared_ranges,
+    is_declared_missing,
+    key_of,
+    labels_of,
+    reject_failed_formulas,
+)
 from raschreport.responses.coding import MISSING, Column, Derived
 from raschreport.responses.identifiers import read_ids
 from raschreport.responses.model import Responses
@@ -54,16 +62,18 @@ def _translate(table: Table, names: Names, coding: Column) -> NDArray[np.int8]:
             f'The new data have no column "{coding.name}". Add it, with empty cells if it was not asked.'
         )
     column = names.one([coding.name], "data")
+    reject_failed_formulas(table, column, [key for key, value in coding.values if value == MISSING])
     cells = cells_of(table, column)
     ranges = (*coding.missing_ranges, *declared_ranges(table, column))
-    values = _by_label(dict(coding.values), labels_of(table, column))
+    labels = labels_of(table, column)
+    values = _by_label(dict(coding.values), labels)
     values |= {key: MISSING for key in cells.counts if is_declared_missing(key, ranges)}
-    if unknown := [cells.shown[key] for key in cells.counts if key not in values]:
+    if unknown := [labels.get(key) or cells.shown[key] for key in cells.counts if key not in values]:
         known = [key for key, value in coding.values if value != MISSING]
-        codes = [key for key in known if isinstance(key, float)]
+        alike = [key for key in known if isinstance(key, str) == isinstance(key_of(unknown[0]), str)]
         raise DataError(
             f'Column "{coding.name}" of the new data has {quoted(unknown)}, outside the coding of the report '
-            f"({listed(codes or known, 12)}). Correct or empty such cells."
+            f"({listed(alike or known, 12)}). Correct or empty such cells."
         )
     return cells.translate(values)
 
@@ -74,6 +84,11 @@ def _by_label(values: dict[Key, int], labels: dict[Key, str]) -> dict[Key, int]:
     matched = {
         code: values[key] for code, key in keys.items() if isinstance(key, str) and key and key in values
     }
-    if all(values.get(code) == value for code, value in matched.items() if value != MISSING):
-        return values | matched
+    scored = {code: value for code, value in matched.items() if value != MISSING}
+    if all(values.get(code) == value for code, value in scored.items()):
+        # Beyond the labels that agree, another label may be "Cannot say".
+        inside = range(min(scored.values(), default=0), max(scored.values(), default=0))
+        worded = [code for code, key in keys.items() if isinstance(key, str) and len(scored) > 1]
+        doubted = {code for code in worded if values.get(code) not in (MISSING, *inside)}
+        return {key: value for key, value in values.items() if key not in doubted} | matched
     return {key: value for key, value in values.items() if isinstance(key, str) or value == MISSING} | matched

@@ -14,6 +14,9 @@ from raschreport.responses.coding import MISSING
 from raschreport.responses.model import Item
 from raschreport.responses.phrases import agree, counted, listed, quoted
 
+# Read as empty cells, but they may be a response option or a failed lookup.
+_TOLD = ("n/a", "#n/a", "#null!")
+
 
 def items_named(names: list[str], most: int = 6) -> str:
     return f"{agree(len(names), 'Item', 'Items')} {listed(names, most)}"
@@ -28,7 +31,7 @@ def missing_notes(answers: list[Answers]) -> Iterator[str]:
     shown = {}
     for item in answers:
         for key, count in item.cells.counts.items():
-            if key not in item.counts and key not in BLANK:
+            if key not in item.counts and (key not in BLANK or key in _TOLD):
                 counts[key] += count
                 shown[key] = f'"{item.cells.shown[key]}"' if isinstance(key, str) else _signed(key)
     if total := counts.total():

@@ -7,7 +7,7 @@ from raschreport.read import limits
 from raschreport.responses.answers import Answers, stating
 from raschreport.responses.cells import Key, key_of
 from raschreport.responses.coding import MISSING, Column
-from raschreport.responses.labels import align_labels, vet_labels
+from raschreport.responses.labels import align_labels, align_starts, vet_labels
 from raschreport.responses.missing import MissingCodes
 from raschreport.responses.model import Item
 from raschreport.responses.phrases import agree, argument, listed, quoted
@@ -17,6 +17,7 @@ from raschreport.responses.strays import is_conventional, stray_codes
 def settle_scale(items: list[Answers], lowest: int | None, missing: MissingCodes) -> tuple[int, int]:
     """The lowest and highest code. Afterwards an item's labels, if it has any, span its own codes."""
     vet_labels(items, missing)
+    align_starts(items)
     _reject_strays([item for item in items if not item.order], items, lowest, missing)
     align_labels(items)
     _reject_unplaceable(items)
@@ -26,11 +27,13 @@ def settle_scale(items: list[Answers], lowest: int | None, missing: MissingCodes
     known = [code for item in numeric for code in (*item.codes, *item.labels)]
     low = lowest if lowest is not None else min(known, default=0)
     high = max(known, default=low)
+    if lowest is None:
+        _reject_spare_lowest([item for item in numeric if item.unplaced], low, missing)
     for item in numeric:
         if item.unplaced:
             _place_labels(item, low, high, sure=lowest is not None)
         item.labels = {code: label for code, label in item.labels.items() if code >= low}
-        _reject_outside(item, low, missing)
+    _reject_outside(numeric, low, missing)
     for item in items:
         size = len(item.order) or max([*item.codes, *item.labels]) - low + 1
         if size > limits.CATEGORIES:
@@ -88,7 +91,7 @@ def _start_at_first_label(items: list[Answers], missing: MissingCodes) -> None:
     low = min((min(item.labels) for item in labelled), default=0)
     for item in labelled:
         if min(item.labels) > low and len(item.labels) == max(item.labels) - min(item.labels) + 1:
-            _reject_outside(item, low, missing)
+            _reject_outside([item], low, missing)
             item.score_by_position()
 
 
@@ -149,6 +152,26 @@ def _labelled_span(item: Answers) -> range:
     return range(min(item.labels), min(max(item.labels), min(item.labels) + limits.CATEGORIES) + 1)
 
 
+def _reject_spare_lowest(items: list[Answers], low: int, missing: MissingCodes) -> None:
+    """Under four labels, the spare one of the codes 0 to 4 is taken to be the rarer end, not the last."""
+    counts: Counter[int] = Counter()
+    for item in items:
+        counts.update(item.codes)
+    size = max((len(item.unplaced) for item in items), default=0)
+    spare = sorted(code for code in counts if code <= max(counts) - size)
+    if (
+        low < 1
+        and spare
+        and sum(counts[code] for code in spare)
+        < sum(count for code, count in counts.items() if code >= low + size)
+    ):
+        raise DataError(
+            f"categories= has {size} labels but the codes run from {low} to {max(counts)}. Complete "
+            f"categories=, or if {listed(spare)} {agree(len(spare), 'means', 'mean')} no answer, use "
+            f"{missing.adding({item.column: spare for item in items})}."
+        )
+
+
 def _place_labels(item: Answers, low: int, high: int, sure: bool) -> None:
     """Match the labels of `categories=` to numeric codes, the first to the lowest."""
     size = len(item.unplaced)
@@ -160,12 +183,18 @@ def _place_labels(item: Answers, low: int, high: int, sure: bool) -> None:
     item.labels = dict(enumerate(item.unplaced, start=low))
 
 
-def _reject_outside(item: Answers, low: int, missing: MissingCodes) -> None:
-    first = min(item.labels, default=low) if item.stated else low
-    outside = [code for code in item.codes if not first <= code <= max(item.labels, default=code)]
-    if outside:
+def _reject_outside(items: list[Answers], low: int, missing: MissingCodes) -> None:
+    found = {}
+    for item in items:
+        first = min(item.labels, default=low) if item.stated else low
+        if outside := [code for code in item.codes if not first <= code <= max(item.labels, default=code)]:
+            found[item.column] = sorted(outside)
+    if found:
+        column, codes = next(iter(found.items()))
+        # Many such codes are a longer scale.
+        advice = missing.adding(found) if max(map(len, found.values())) <= 3 else "missing="
         raise DataError(
-            f'Item "{item.name}" has the {agree(len(outside), "code", "codes")} {listed(sorted(outside))}, '
-            "for which the scale has no category. Correct categories= or lowest=, or use "
-            f"{missing.adding({item.column: sorted(outside)[:12]})} for what means no answer."
+            f'Item "{column}" has the {agree(len(codes), "code", "codes")} {listed(codes)}, for which the '
+            f"scale has no category. Correct categories= or lowest=, or use {advice} for what means no "
+            "answer."
         )

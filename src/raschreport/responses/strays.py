@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 _CONVENTIONAL = re.compile(r"-\d+|[789]|9[5-9]|99+[5-9]|(66+|77+|88+)")
 _NO_ANSWER = re.compile(
-    r"(i )?(do ?n[o']?t know|prefer not|rather not|can(no|')t say).*|refus(ed|al)\b.*|declined.*"
+    r"(i )?(do ?n[o']?t know|prefer not|rather not|can(no|')t say).*|refus(ed|al)\b.*|declined( to .*)?"
     r"|not (applicable|asked|answered)|no (answer|response)|missing|skipped|dk|n/a"
 )
 _NOT_APPLYING = re.compile(r"unknown|does ?n[o']?t apply")

@@ -16,6 +16,8 @@ from raschreport.responses.coding import MISSING
 from raschreport.responses.covariates import Covariate, read_covariate, require_variation
 from raschreport.responses.groups import Grouping, read_group
 from raschreport.responses.identifiers import read_ids, reject_repeats
+from raschreport.responses.labels import reject_unlabelled_levels
+from raschreport.responses.letters import vet_letters
 from raschreport.responses.missing import MissingCodes
 from raschreport.responses.model import Item, Responses
 from raschreport.responses.names import Names, selector
@@ -60,11 +62,12 @@ def prepare(
         others = [*id_columns, *group_columns, *covariate_columns]
         answers = _answers(table, items, others, absent, categories)
         chosen = [item.column for item in answers]
-        for column in [*chosen, *group_columns, *covariate_columns]:
+        for column in [*group_columns, *covariate_columns]:
             reject_failed_formulas(table, column, absent.of(column))
         turned = Names(chosen, "item").find(reverse, "reverse")
         wording = table.wording | _wording(labels, columns, chosen)
         reject_non_answers(answers, absent)
+        reject_unlabelled_levels(answers, absent)
         varied = [item for item in answers if len(item.categories) > 1]
         _require_two(answers, varied)
         scores = score(varied, absent, _whole(lowest), turned, wording)
@@ -72,6 +75,8 @@ def prepare(
 
     writes_na = any("na" in item.cells.counts for item in answers)
     grouped = {str(c): read_group(table, c, absent, writes_na=writes_na) for c in group_columns}
+    with table.explaining():
+        doubts = vet_letters(table, _printed(scores.items, grouped))
     memberships = {name: grouping.membership for name, grouping in grouped.items()}
     regressors: dict[str, Covariate] = {}
     covariate_notes: list[str] = []
@@ -100,10 +105,7 @@ def prepare(
         table.frame.index.copy(),
         memberships,
         done,
-        (
-            *find_cautions(values, scores.items, scores.lowest),
-            *_doubted_letters(table, scores.items, grouped),
-        ),
+        (*find_cautions(values, scores.items, scores.lowest), *doubts),
         {name: grouping.coding for name, grouping in grouped.items()},
         regressors,
         ids,
@@ -123,6 +125,7 @@ def _answers(
 
     @cache
     def read(column: Hashable) -> Answers:
+        reject_failed_formulas(table, column, missing.of(column))
         return read_answers(table, column, missing.of(column), own.get(column) if per_item else categories)
 
     chosen = select_items(table, items, reserved, read, missing)
@@ -132,16 +135,9 @@ def _answers(
     return answers
 
 
-def _doubted_letters(table: Table, items: tuple[Item, ...], groups: dict[str, Grouping]) -> list[str]:
-    """A caution, if text that the report will print depends on an encoding that the file did not state."""
+def _printed(items: tuple[Item, ...], groups: dict[str, Grouping]) -> list[str]:
     texts = [text for item in items for text in (item.name, item.wording)]
-    texts += [text for name, grouping in groups.items() for text in (name, *grouping.membership.categories)]
-    accented = [text for text in texts if any(letter.isalpha() and not letter.isascii() for letter in text)]
-    return (
-        [f"A name reads {quoted(accented[:1])}. {table.encoding_doubt}"]
-        if accented and table.encoding_doubt
-        else []
-    )
+    return texts + [text for name, own in groups.items() for text in (name, *own.membership.categories)]
 
 
 def _wording(labels: Any, columns: Names, chosen: list[Hashable]) -> dict[Hashable, str]:
