@@ -26,6 +26,7 @@ CELLS = [
     ("hurdle", (), 60),
     *(("hurdle", (cause,), 12) for cause in ("miskeyed", "dependence", "dif", "discrimination")),
     ("0 to 10", (), 100),
+    ("equal thresholds", (), 100),
 ]
 
 
@@ -41,6 +42,9 @@ def drawn(cell: int, number: int, seed: int) -> tuple[Design, Questionnaire]:
         fixed |= {"items": int(rng.integers(7, 13)), "categories": int(rng.choice([4, 4, 5]))}
     if data == "0 to 10":
         fixed = {"model": "partial credit", "people": 150, "categories": 11}
+    if data == "equal thresholds":
+        fixed = {"model": "partial credit", "spacing": 0.0, "categories": int(rng.choice([3, 5, 7, 11]))}
+        fixed |= {"people": int(rng.choice([150, 400, 800])), "trait_sd": 0.7, "offset": 0.0}
     design = Design.drawn(rng, **fixed)
     return design, questionnaire(design, list(causes), rng)
 
@@ -59,7 +63,9 @@ def revised(responses: Responses, step: dict) -> list[Responses]:
     if "subscales" not in step:
         return [revise(responses, **step)[0]]
     names = [item.name for item in responses.items]
-    return [revise(responses, drop=[n for n in names if n not in own])[0] for own in step["subscales"].values()]
+    return [
+        revise(responses, drop=[n for n in names if n not in own])[0] for own in step["subscales"].values()
+    ]
 
 
 def one(cell: int, number: int, seed: int) -> dict:

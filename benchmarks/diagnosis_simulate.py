@@ -50,6 +50,8 @@ class Design:
     offset: float = 0.0
     impact: float = 0.5
     groups: tuple[float, ...] = (0.5, 0.5)
+    # A factor on the distances between an item's thresholds. At 0 they are on the edge of disorder.
+    spacing: float = 1.0
 
     @classmethod
     def drawn(cls, rng: np.random.Generator, **fixed: object) -> "Design":
@@ -103,7 +105,7 @@ class _Study:
             self.steps = np.zeros((k, 1))
         else:
             self.sd, self.centre = design.trait_sd, design.offset + place * rng.uniform(0.6, 1.4)
-            spacing = min(1.8, 7 / top) if design.model == "graded" else min(1.2, 4 / top)
+            spacing = design.spacing * (min(1.8, 7 / top) if design.model == "graded" else min(1.2, 4 / top))
             self.steps = spacing * rng.uniform(0.8, 1.3) * (order + rng.uniform(-0.2, 0.2, (k, top)))
         self.place, self.traits = place, np.tile((self.sd * self.own + self.explained)[:, None], k)
         self.free, self.copied, self.avoided, self.backwards = list(rng.permutation(k)), [], {}, []
@@ -152,7 +154,10 @@ class _Study:
 
     def dif(self, kind: str) -> list[int]:
         count = max(2, self.k // 5) if kind == "several items" else 1
-        shifts, items = self.rng.uniform(0.65, 1.1, count) * self.rng.choice([-1, 1], count), self._take(count)
+        shifts, items = (
+            self.rng.uniform(0.65, 1.1, count) * self.rng.choice([-1, 1], count),
+            self._take(count),
+        )
         self.traits[:, items] += np.outer(self.age / 2 if kind == "covariate" else self.focal, shifts)
         return items
 
@@ -217,7 +222,9 @@ def _named(items: Iterable[int]) -> list[str]:
     return [f"i{i + 1}" for i in sorted(items)]
 
 
-def questionnaire(design: Design, causes: list[str], rng: np.random.Generator, kind: str = "") -> Questionnaire:
+def questionnaire(
+    design: Design, causes: list[str], rng: np.random.Generator, kind: str = ""
+) -> Questionnaire:
     """Responses with those causes. Reversed items also occur where they do no harm."""
     study, planted, kinds = _Study(design, rng), {}, {}
     if "wording" not in causes and (design.model == "hurdle" or rng.random() < 0.7):

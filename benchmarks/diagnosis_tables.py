@@ -21,7 +21,9 @@ def _frame(rows: list[dict]) -> pd.DataFrame:
     frame["cause"] = [" + ".join(own) or "none" for own in frame["planted"]]
     frame["first"] = [own[0][0] if own else "none" for own in frame["found"]]
     frame["causes"] = frame["planted"].map(len)
-    frame["right"] = [first in (own or ["none"]) for first, own in zip(frame["first"], frame["planted"])]
+    frame["right"] = [
+        first in (own or ["none"]) for first, own in zip(frame["first"], frame["planted"], strict=True)
+    ]
     frame["all found"] = [set(row.planted) <= {cause for cause, _ in row.found} for row in frame.itertuples()]
     frame["no other"] = [set(row.planted) >= {cause for cause, _ in row.found} for row in frame.itertuples()]
     frame["hurdle"] = frame["chosen"] == "hurdle"
@@ -73,7 +75,7 @@ def _alarms(frame: pd.DataFrame) -> pd.DataFrame:
     true = frame[(frame["causes"] == 0) & (frame["model"] != "graded")]
     flags = pd.DataFrame(
         [
-            (scale if row.data != "0 to 10" else "pcm, 11 categories, n = 150", name, flag)
+            (scale if row.data in ("one trait", "hurdle") else f"pcm, {row.data}", name, flag)
             for row in true.itertuples()
             for name, scale, flag in row.flags
         ],
@@ -90,7 +92,7 @@ def tables(rows: list[dict]) -> str:
     large = single[single["people"] >= LARGE]
     planted = large[large["causes"] == 1]
     parts = [
-        f"{len(frame)} data sets. At n ≥ {LARGE}, the first diagnosis is right in {planted['right'].mean():.1%} "
+        f"{len(frame)} data sets. At n ≥ {LARGE}, the first is right in {planted['right'].mean():.1%} "
         f"and one step mends {planted['mended'].mean():.1%}. With no cause, at any n, "
         f"{1 - single.query('causes == 0')['right'].mean():.1%} get a diagnosis.",
         _markdown(f"First diagnosis, n ≥ {LARGE}", _confusion(large)),

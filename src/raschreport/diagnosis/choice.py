@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.stats import chi2
 
 from raschreport.diagnosis import structure
 from raschreport.diagnosis.evidence import Evidence
-from raschreport.diagnosis.findings import Finding
-from raschreport.diagnosis.trial import Trial, gain
+from raschreport.diagnosis.findings import LEVEL, Finding
+from raschreport.diagnosis.trial import SPLINE_TERMS, Trial, gain
 
 # The lowest category must hold this share of all responses, and this share of every item's.
 FLOOR, FLOOR_OF_EACH = 0.4, 0.1
@@ -18,6 +19,8 @@ FLOOR, FLOOR_OF_EACH = 0.4, 0.1
 ONE_TRAIT = 0.9
 # Below this reliability, presence is more error than trait.
 MEASURES = 0.5
+# Sets of items whose traits correlate below this have no presence and severity in common to report.
+SEVERAL_TRAITS = 0.75
 # The hurdle model must be this far ahead of each simpler explanation.
 MARGIN = 4.0
 
@@ -32,6 +35,7 @@ type Reason = Literal[
     "two sets",
     "one trait",
     "unreliable",
+    "dimensions",
     "gain",
 ]
 
@@ -56,6 +60,30 @@ class Choice:
     gain_two_sets: float = math.nan
     # The hurdle model's lead over the best of the last three, when all have a flexible population.
     lead: float = math.nan
+
+
+@dataclass(frozen=True)
+class Population:
+    """Whether the sum scores of the reported scale, or of presence, agree with a normal population."""
+
+    scale: str
+    # The likelihood ratio test against a flexible population, and what that gains, as in `Choice`.
+    p: float
+    gain: float
+    rejected: bool
+    # The share of people with none of anything, if they account for that gain. Otherwise 0.
+    non_cases: float
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Population":
+        normal, flexible = evidence.normal, evidence.flexible
+        p = float(chi2.sf(2 * (flexible.log_likelihood - normal.log_likelihood), SPLINE_TERMS))
+        gained, share = gain(flexible, normal), 0.0
+        rejected = p < LEVEL and gained > MARGIN
+        if rejected:
+            mixed = Trial(evidence.scores, non_cases=True)
+            share = mixed.non_cases if gain(mixed, normal) > 0.9 * gained else 0.0
+        return cls(evidence.scores.name, max(p, float(np.finfo(float).eps)), gained, rejected, share)
 
 
 def _compared(choice: Choice, scales: Mapping[str, Evidence]) -> Choice:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
 
 import pandas as pd
 
 from raschreport.diagnosis import findings
-from raschreport.diagnosis.choice import Choice
+from raschreport.diagnosis.choice import Choice, Population
 from raschreport.diagnosis.course import Course, follow
 from raschreport.diagnosis.evidence import stacked
 from raschreport.diagnosis.examination import Examination
@@ -48,6 +49,11 @@ class Diagnosis:
             return self._start.choice
 
     @property
+    def population(self) -> Population:
+        with one_blas_thread():
+            return self._start.population
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         """The causes that matter, in the order of `table`, and then those that do not."""
         return (*self._course.major, *self._course.minor)
@@ -66,6 +72,25 @@ class Diagnosis:
         major = self._course.major
         advised = major and (self.outlook.worthwhile or major[0].cause == "miskeyed")
         return deepcopy(major[0].step) if advised else None
+
+    def buried_in(self, revised: Responses) -> tuple[Finding, ...]:
+        """The DIF that matters in items which a revision has summed, and has not split by that variable."""
+        hidden = {
+            (part, variable)
+            for item in revised.items
+            for part in item.parts
+            for variable in (*revised.groups, *revised.covariates)
+            if len(item.parts) > 1 and variable not in {split.variable for split in item.splits}
+        }
+        if not hidden:
+            return ()
+        with one_blas_thread():
+            found = [own for own in self._start.differential if own.matters]
+        return tuple(
+            replace(own, step=None)
+            for own in found
+            if any((name, own.variable) in hidden for name in own.items)
+        )
 
     def evidence(self, name: str, scales: Iterable[str] = ("pcm",)) -> pd.DataFrame:
         """The table "slopes", "nonuniform_dif", "numeric_dif", "contrast" or "disorder" of those scales."""

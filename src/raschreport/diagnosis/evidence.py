@@ -9,12 +9,14 @@ from scipy.stats import chi2
 
 from raschreport.diagnosis.association import Association
 from raschreport.diagnosis.rasch import Rasch
+from raschreport.diagnosis.reversals import Reversals
 from raschreport.diagnosis.sample import Comparison, Sample
 from raschreport.diagnosis.shifts import Regression, Shifts, adjusted
 from raschreport.diagnosis.trial import SPLINE_TERMS, Trial
 from raschreport.kernels import Bools, Floats, Ints
 from raschreport.models.scores import Scores
-from raschreport.statistics.dif import FEWEST_PEOPLE, Z, size_of
+from raschreport.responses.cautions import correlations
+from raschreport.statistics.dif import Z, size_of
 from raschreport.statistics.summaries import ALPHA
 
 _INTERVAL = ["estimate", "lower", "upper"]
@@ -53,6 +55,11 @@ class Evidence:
         self.items = [sample.responses.items[j] for j in scores.columns]
         self.reversed: Bools = np.array([item.reversed for item in self.items])
         self.summed: Bools = np.array([len(item.parts) > 1 for item in self.items])
+        # A sum's severity also counts how many of its parts are present, so no fault can be read from it.
+        self.judged: Bools = ~self.summed | (scores.name != "severity")
+
+    def names(self, items: Ints | Bools) -> tuple[str, ...]:
+        return tuple(self.items[i].name for i in np.arange(len(self.items))[items])
 
     def _table(self, **columns: object) -> pd.DataFrame:
         return pd.DataFrame({"scale": self.scores.name, **columns}).infer_objects()
@@ -60,6 +67,11 @@ class Evidence:
     @cached_property
     def _labels(self) -> np.ndarray:
         return pd.Series([item.column for item in self.items], dtype=object).to_numpy()
+
+    @cached_property
+    def correlations(self) -> tuple[Floats, Floats]:
+        """Of the items' codes, pair by pair, and the people behind each."""
+        return correlations(self.sample.responses.values[:, self.scores.columns])
 
     @cached_property
     def normal(self) -> Trial:
@@ -78,11 +90,10 @@ class Evidence:
         return Trial(self.scores, slopes=True, flexible=True)
 
     @cached_property
-    def slope_fits(self) -> tuple[Trial, Trial]:
-        """With one slope and with free slopes, in the population that the data call for."""
-        if self.sloped_flexible.log_likelihood - self.sloped.log_likelihood > _CLEARLY_FLEXIBLE:
-            return self.flexible, self.sloped_flexible
-        return self.normal, self.sloped
+    def best_sloped(self) -> Trial:
+        """Free slopes, in the population that the data call for."""
+        clear = self.sloped_flexible.log_likelihood - self.sloped.log_likelihood > _CLEARLY_FLEXIBLE
+        return self.sloped_flexible if clear else self.sloped
 
     @cached_property
     def rasch(self) -> Rasch:
@@ -123,25 +134,31 @@ class Evidence:
         }
 
     @cached_property
-    def reversals(self) -> tuple[Ints, Floats, Floats]:
-        """The thresholds that another follows, by how much each exceeds that one, and the SD of that."""
-        scores, rasch = self.scores, self.rasch
-        lower = np.flatnonzero(scores.step_of < scores.top[scores.item_of])
-        lower = lower[rasch.people[scores.item_of[lower]] >= FEWEST_PEOPLE]
-        if not len(lower):
-            return lower, np.empty(0), np.empty(0)
-        own, upper = rasch.covariance, lower + 1
-        variance = own[lower, lower] + own[upper, upper] - 2 * own[lower, upper]
-        return lower, rasch.thresholds[lower] - rasch.thresholds[upper], np.sqrt(variance)
+    def reversals(self) -> Reversals:
+        return Reversals.of(self.rasch)
 
-    def category(self, threshold: Ints) -> Ints:
-        """The value, as in `Responses`, of the category that a threshold leads to."""
-        return self.scores.offset[self.scores.item_of[threshold]].astype(int) + self.scores.step_of[threshold]
+    @cached_property
+    def reversal_p(self) -> Floats:
+        """Adjusted over all pairs. A sum's thresholds are expected to be reversed, and are not tested."""
+        tested = ~self.summed[self.reversals.item]
+        return np.where(tested, adjusted(self.reversals.z, tested.sum(), sides=1), np.nan)
+
+    @cached_property
+    def reversal_codes(self) -> Ints:
+        """The code of the category between each pair of thresholds."""
+        lowest = self.scores.offset[self.reversals.item].astype(int) + self.sample.responses.lowest
+        return lowest + self.reversals.score
+
+    @cached_property
+    def slope_p(self) -> Floats:
+        """Adjusted over the items. A sum is expected to be flat, since it holds what its parts share."""
+        z = np.where(self.summed, np.nan, self.slope_test.z)
+        return adjusted(z, np.isfinite(z).sum())
 
     @cached_property
     def slopes(self) -> pd.DataFrame:
         """Slopes with a geometric mean of 1 in size. The flag is the conditional test's."""
-        fit, test = self.slope_fits[1], self.slope_test
+        fit = self.best_sloped
         unit = np.exp(np.log(np.abs(fit.slopes)).mean()) * np.sign(np.median(fit.slopes))
         # The delta method, in which the geometric mean moves with each slope.
         derivative = (np.eye(len(fit.slopes)) - np.outer(fit.slopes, 1 / fit.slopes) / len(fit.slopes)) / unit
@@ -149,9 +166,12 @@ class Evidence:
         return self._table(
             item=self._labels,
             **_interval(fit.slopes / unit, np.sqrt(np.where(variance > 0, variance, np.nan))),
-            **_verdict(adjusted(test.z, np.isfinite(test.z).sum())),
+            **_verdict(self.slope_p),
             population="normal" if fit is self.sloped else "flexible",
         )
+
+    def shift_p(self, comparison: Comparison, shifts: Shifts) -> Floats:
+        return np.where(self.judged, adjusted(shifts.z, self.tests(comparison)), np.nan)
 
     def _compared(self, comparison: Comparison, shifts: Shifts) -> pd.DataFrame:
         return self._table(
@@ -159,7 +179,7 @@ class Evidence:
             group=comparison.group,
             item=self._labels,
             **_interval(shifts.estimate, shifts.sd),
-            **_verdict(adjusted(shifts.z, self.tests(comparison))),
+            **_verdict(self.shift_p(comparison, shifts)),
         )
 
     @cached_property
@@ -199,13 +219,11 @@ class Evidence:
     @cached_property
     def disorder(self) -> pd.DataFrame:
         """Each item's pair of thresholds with the most evidence of reversal. A sum is not tested."""
-        lower, gap, sd = self.reversals
-        item = self.scores.item_of[lower]
-        tested = ~self.summed[item]
+        own = self.reversals
         table = self._table(
-            item=self._labels[item],
-            category=self.sample.responses.lowest + self.category(lower),
-            **_interval(gap, sd),
-            **_verdict(np.where(tested, adjusted(gap / sd, tested.sum(), sides=1), np.nan)),
+            item=self._labels[own.item],
+            category=self.reversal_codes,
+            **_interval(own.gap, own.sd),
+            **_verdict(self.reversal_p),
         )
-        return stacked("disorder", [table.loc[pd.Series(gap / sd).groupby(item).idxmax()]])
+        return stacked("disorder", [table.loc[pd.Series(own.z).groupby(own.item).idxmax()]])

@@ -9,6 +9,7 @@ import pandas as pd
 type Cause = Literal[
     "miskeyed", "wording", "dimensions", "dependence", "dif", "nonuniform_dif", "discrimination", "disorder"
 ]
+type End = Literal["sound", "one scale", "subscales", "costly", "no scale"]
 # Arguments of `revise`.
 type Step = dict[str, Any]
 
@@ -37,6 +38,9 @@ class Finding:
     # The subscale in which it was found, after a division.
     subscale: str = ""
 
+    # Whether the items are steep ones that are better kept, because their step costs more than it mends.
+    kept: bool = False
+
     # The consequence: `measure` as it stands, and with the cause allowed for.
     measure: Literal["reliability", "group_difference", "movement"] = "reliability"
     before: float = math.nan
@@ -55,6 +59,8 @@ class Finding:
     sum_score_gap: float = math.nan
     # Discrimination: the share of people whom free slopes move by more than their standard error.
     share_moved: float = math.nan
+    # Wording and dimensions: the share of people with none of anything, whom `size` leaves out.
+    non_cases: float = 0.0
     # Disorder: the code of the weak category of each of `items`.
     categories: tuple[int, ...] = field(default=())
 
@@ -82,7 +88,7 @@ class Outlook:
     if they give up too many items or too much reliability, and "no scale" if causes remain after them.
     """
 
-    end: Literal["sound", "one scale", "subscales", "costly", "no scale"]
+    end: End
     # The steps that were tried. After a division, each subscale has its own outlook instead.
     steps: tuple[Step, ...]
     # The original items in use, whole, summed or split, and the reliability of the partial credit scale.

@@ -1,18 +1,16 @@
-"""Causes that lie between items: a wrong key, wording, dimensions and dependence."""
+"""Causes that lie between items: a wrong key, wording and dimensions."""
 
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from raschreport.diagnosis.association import Block
+from raschreport.diagnosis.dependence import LARGEST_CLUSTER, absorbing
 from raschreport.diagnosis.evidence import Evidence
 from raschreport.diagnosis.findings import FEWEST_ITEMS, LEVEL, Finding, Step
 from raschreport.diagnosis.shifts import adjusted
-from raschreport.diagnosis.trial import Trial, part_of, standardised
-from raschreport.kernels import Bools, Floats, Ints
-from raschreport.read import limits
-from raschreport.responses.cautions import correlations
+from raschreport.diagnosis.trial import Trial, gain, part_of, standardised
+from raschreport.kernels import Bools, Floats
 from raschreport.statistics.summaries import ALPHA
 
 # An item runs against the rest if it correlates with them below this.
@@ -21,15 +19,9 @@ OPPOSED = -0.1
 APART = -0.4
 # Two sets of items matter if their traits correlate below this. Wording was named in advance and has no
 # content, so less of it matters.
-DIMENSIONS, WORDING = 0.85, 0.9
-# Dependence matters from this excess correlation of residuals. Items that vary little cannot reach it, so
-# half of it will do if the log-linear coefficient is as large as this.
-DEPENDENT, COEFFICIENT = 0.2, 0.55
-LARGEST_CLUSTER = 4
-
-
-def names(evidence: Evidence, items: Ints | Bools) -> tuple[str, ...]:
-    return tuple(evidence.items[i].name for i in np.arange(len(evidence.items))[items])
+DIMENSIONS, WORDING = 0.82, 0.88
+# Non-cases are allowed for if this share of people is at the floor, and they gain this much.
+_AT_FLOOR, _NON_CASES_GAIN = 0.05, 5.0
 
 
 def _against(evidence: Evidence, majority: Bools) -> tuple[Floats, Floats]:
@@ -46,7 +38,7 @@ def _against(evidence: Evidence, majority: Bools) -> tuple[Floats, Floats]:
 
 def miskeyed(evidence: Evidence) -> Finding | None:
     """Items on the smaller side of the first component, which correlate negatively with the larger."""
-    r, people = correlations(evidence.sample.responses.values[:, evidence.scores.columns])
+    r, people = evidence.correlations
     if (r >= 0).all():
         return None
     side = np.linalg.eigh(r * np.sqrt(people))[1][:, -1] > 0
@@ -61,23 +53,21 @@ def miskeyed(evidence: Evidence) -> Finding | None:
     if opposed.sum() >= FEWEST_ITEMS and _traits(evidence, majority, opposed).correlation > APART:
         return None
     order = np.flatnonzero(opposed)[np.argsort(-z[opposed], kind="stable")]
-    size, step = float(correlation[order[0]]), {"reverse": list(names(evidence, opposed))}
-    return Finding("miskeyed", "pcm", names(evidence, order), size, float(p_adj[order[0]]), True, step)
+    size, step = float(correlation[order[0]]), {"reverse": list(evidence.names(opposed))}
+    return Finding("miskeyed", "pcm", evidence.names(order), size, float(p_adj[order[0]]), True, step)
 
 
-def _traits(evidence: Evidence, *sets: Bools, flexible: bool = False) -> Trial:
-    return Trial(*(part_of(evidence.scores, np.flatnonzero(own)) for own in sets), flexible=flexible)
+def _traits(evidence: Evidence, *sets: Bools, **population: bool) -> Trial:
+    return Trial(*(part_of(evidence.scores, np.flatnonzero(own)) for own in sets), **population)
 
 
-def summable(evidence: Evidence, members: Bools) -> bool:
-    """A sum is missing if any part is, and must keep most of its parts' responses."""
-    answers = evidence.sample.patterns.values[:, evidence.scores.columns[members]] >= 0
-    items, count = [evidence.items[i] for i in np.flatnonzero(members)], evidence.scores.count
-    return bool(
-        sum(item.top for item in items) < limits.CATEGORIES
-        and not any(item.split for item in items)
-        and count @ answers.all(axis=1) >= 0.6 * count @ answers.mean(axis=1)
-    )
+def _among_cases(evidence: Evidence, members: Bools) -> Trial:
+    """The other items' trait and the members'. People who have none of anything would make any two agree."""
+    fit, scores = _traits(evidence, ~members, members), evidence.scores
+    if np.average(scores.total == 0, weights=scores.count) < _AT_FLOOR:
+        return fit
+    mixed = _traits(evidence, ~members, members, non_cases=True)
+    return mixed if gain(mixed, fit) > _NON_CASES_GAIN else fit
 
 
 def strongest(evidence: Evidence) -> tuple[Block | None, bool]:
@@ -105,28 +95,52 @@ def _is_cluster(members: Bools, fit: Trial) -> bool:
     return bool(members.sum() <= min(LARGEST_CLUSTER, max(3, len(members) / 3)) and rest < own / 5)
 
 
+def _are_apart(evidence: Evidence, fit: Trial) -> bool:
+    """The best of many cuts looks better than it is, by more in a small sample."""
+    doubt = 3 * (1 - fit.correlation**2) / np.sqrt(evidence.scores.count.sum())
+    return bool(fit.correlation + doubt < DIMENSIONS)
+
+
 def _divided(evidence: Evidence, members: Bools) -> list[Bools]:
     """The set, or its parts if it holds dimensions itself."""
     if members.sum() >= 2 * FEWEST_ITEMS:
         within = Evidence(evidence.sample, part_of(evidence.scores, np.flatnonzero(members)))
         block = strongest(within)[0]
         if block and min(block.members.sum(), (~block.members).sum()) >= FEWEST_ITEMS:
-            fit = _traits(within, ~block.members, block.members)
-            if fit.correlation < DIMENSIONS and not _is_cluster(block.members, fit):
+            fit = _among_cases(within, block.members)
+            if _are_apart(within, fit) and not _is_cluster(block.members, fit):
                 part = members.copy()
                 part[members] = block.members
                 return [*_divided(evidence, part), *_divided(evidence, members & ~part)]
     return [members]
 
 
-def _common(evidence: Evidence, sets: list[Bools], fit: Trial) -> tuple[float, float]:
+def _sorted_out(evidence: Evidence, sets: list[Bools]) -> list[Bools]:
+    """Successive cuts can strand an item, so each moves to a set on whose trait it loads clearly more."""
+    r, people = evidence.correlations
+    for i in range(len(r)):
+        member = np.array(sets, dtype=float)
+        within = ((member @ (r * people)) * member).sum(axis=1) / (
+            ((member @ people) * member).sum(axis=1) + 1
+        )
+        behind = member @ people[i]
+        loading = member @ (r * people)[i] / (behind + 1) / np.sqrt(np.maximum(within, 0.01))
+        now, best = int(member[:, i].argmax()), int(loading.argmax())
+        clear = loading[best] - loading[now] > 3 / np.sqrt(min(behind[best], behind[now]) + 1)
+        if clear and sets[now].sum() > FEWEST_ITEMS:
+            moved = np.arange(len(r)) == i
+            sets = [(own & ~moved) | (moved & (n == best)) for n, own in enumerate(sets)]
+    return sorted(sets, key=np.sum)
+
+
+def _common(evidence: Evidence, sets: list[Bools]) -> tuple[float, float]:
     """The highest correlation of the sets' traits, and the share of their composite that all have in common.
 
     The share is coefficient alpha with the traits as items, each weighted by what it adds to the sum score.
     """
     weights, correlation = np.zeros(len(sets)), np.eye(len(sets))
     for a, b in combinations(range(len(sets)), 2):
-        pair = fit if len(sets) == 2 else _traits(evidence, sets[b], sets[a])
+        pair = _traits(evidence, sets[b], sets[a])
         correlation[a, b] = correlation[b, a] = pair.correlation
         weights[[b, a]] = pair.sds
     weights *= np.array(sets) @ evidence.rasch.typical_sd**2
@@ -145,72 +159,31 @@ def broad(evidence: Evidence) -> tuple[Finding, Block] | None:
     smaller = min(block.members, ~block.members, key=np.sum)
     if not stated and smaller.sum() < FEWEST_ITEMS:
         return None
-    fit = _traits(evidence, ~block.members, block.members)
-    if not stated and _is_cluster(block.members, fit):
+    fit = _among_cases(evidence, block.members)
+    if not stated and _is_cluster(block.members, fit) and len(_divided(evidence, ~block.members)) == 1:
         return None
-    matters, sets = fit.correlation < (WORDING if stated else DIMENSIONS), [block.members, ~block.members]
+    matters = fit.correlation < WORDING if stated else _are_apart(evidence, fit)
+    sets = [block.members, ~block.members]
     if matters and not stated:
-        sets = sorted((own for side in sets for own in _divided(evidence, side)), key=np.sum)
-        fit = fit if len(sets) > 2 else _traits(evidence, sets[1], sets[0])
-    correlation, common = _common(evidence, sets, fit)
+        sets = _sorted_out(evidence, [own for side in sets for own in _divided(evidence, side)])
+    correlation, common = _common(evidence, sets)
     titles = ["Reversed", "Not reversed"] if stated else [f"Set {n}" for n in range(len(sets), 0, -1)]
-    subscales = {title: list(names(evidence, own)) for title, own in zip(titles, sets, strict=True)}
+    subscales = {title: list(evidence.names(own)) for title, own in zip(titles, sets, strict=True)}
     step: Step | None = {"subscales": dict(reversed(subscales.items()))}
     # A few reversed items are a poor scale of their own, and lose little in a sum.
     if stated and (smaller.sum() < FEWEST_ITEMS or (smaller.sum() == 3 <= len(smaller) / 3 and common > 0.8)):
-        step = _absorbing(evidence, [smaller])
+        step = absorbing(evidence, [smaller])
     finding = Finding(
         "wording" if stated else "dimensions",
         "pcm",
-        names(evidence, np.any(sets[:-1], axis=0)),
-        correlation,
+        evidence.names(np.any(sets[:-1], axis=0)),
+        fit.correlation if fit.non_cases and len(sets) == 2 else correlation,
         block.p,
         matters,
         step if matters else None,
         tuple(map(tuple, subscales.values())),
         before=evidence.normal.reliability,
         after=evidence.normal.reliability * common,
+        non_cases=fit.non_cases if len(sets) == 2 else 0.0,
     )
     return finding, block
-
-
-def _absorbing(evidence: Evidence, clusters: list[Bools]) -> Step | None:
-    """Sum each cluster, or where that cannot be done keep its most informative item, or its split ones."""
-    step: Step = {"drop": [], "combine": []}
-    for members in clusters:
-        if summable(evidence, members):
-            step["combine"].append(list(names(evidence, members)))
-        else:
-            kept = members & [bool(item.split) for item in evidence.items]
-            if not (members & ~kept).any() or not kept.any():
-                kept = np.arange(len(members)) == np.argmax(members * (1 + evidence.rasch.typical_sd))
-            step["drop"] += names(evidence, members & ~kept)
-    left = len(evidence.sample.responses.items) - sum(members.sum() - 1 for members in clusters)
-    return {name: value for name, value in step.items() if value} if left >= FEWEST_ITEMS else None
-
-
-def _marked(block: Block) -> bool:
-    return block.correlation >= (DEPENDENT / 2 if block.coefficient >= COEFFICIENT else DEPENDENT)
-
-
-def dependence(evidence: Evidence, level: float, allowed_for: tuple[Block, ...] = ()) -> Finding | None:
-    """Pairs and small clusters, each looked for with those before it left out."""
-    blocks: list[Block] = []
-    while len(blocks) < min(len(evidence.items) // 2, 12):
-        block = evidence.association.search(allowed_for, tuple(blocks)).best(LARGEST_CLUSTER)
-        if not block or block.p >= level:
-            break
-        blocks.append(block)
-    if not blocks:
-        return None
-    marked = [block for block in blocks if _marked(block)]
-    clusters: list[Bools] = []
-    for block in marked or blocks:
-        joined = np.any([block.members, *(own for own in clusters if (own & block.members).any())], axis=0)
-        if joined.sum() <= LARGEST_CLUSTER:
-            clusters = [*(own for own in clusters if not (own & joined).any()), joined]
-    first, sets = (marked or blocks)[0], tuple(names(evidence, own) for own in clusters)
-    found = Finding(
-        "dependence", evidence.scores.name, sum(sets, ()), first.correlation, first.p, bool(marked)
-    )
-    return replace(found, sets=sets, step=_absorbing(evidence, clusters))

@@ -2,6 +2,7 @@
 
 log P(k)/P(k-1) = slope * z - threshold, where z is standard normal. One part has one trait, and two parts
 have two that correlate. A flexible population multiplies the first trait's density by exp(a cubic spline).
+Non-cases are a share of people outside the model, who give the lowest answer to every item.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.interpolate import BSpline
 from scipy.optimize import minimize
-from scipy.special import softmax
+from scipy.special import expit, log_expit, softmax
 
 from raschreport.kernels import Floats, Ints, moments, normalise, partial_credit
 from raschreport.models.laplace import LogDensity
@@ -118,44 +119,51 @@ class _Part:
 class Trial:
     """A model of one or two scales of the same patterns, fitted on construction."""
 
-    def __init__(self, *parts: Scores, slopes: bool = False, flexible: bool = False) -> None:
+    def __init__(
+        self, *parts: Scores, slopes: bool = False, flexible: bool = False, non_cases: bool = False
+    ) -> None:
         if slopes:
             rows = self._row_of = np.arange(len(parts[0].count))
         else:
             rows, self._row_of = distinct(*(table for part in parts for table in (part.mask, part.total)))
         self._count = np.bincount(self._row_of, parts[0].count)
         self._parts = [_Part(part, rows, slopes) for part in parts]
+        self._at_floor = sum(part.total[rows] for part in parts) == 0
         step = np.clip(1.5 / np.sqrt(max(part.precision for part in self._parts)), 0.07, 0.33)
         self._nodes = np.linspace(-_REACH, _REACH, 2 * int(_REACH / step) + 1)
         knots = _SPLINE_REACH * np.r_[[-1] * 3, np.linspace(-1, 1, SPLINE_TERMS - 2), [1] * 3]
         within = np.clip(self._nodes, -_SPLINE_REACH, _SPLINE_REACH)
         self._spline = BSpline.design_matrix(within, knots, 3).toarray()[:, : SPLINE_TERMS * flexible]
 
-        # After the parts come the spline's coefficients and, with two parts, atanh of their correlation.
+        # After the parts come the spline's coefficients, the logit of the share of non-cases and, with two
+        # parts, atanh of their correlation.
         starts = [*(part.start for part in self._parts), np.zeros(self._spline.shape[1])]
-        self._ends = np.cumsum([len(start) for start in starts])
-        second = np.ones(len(parts) - 1)
+        people, lowest = self._count.sum(), self._count @ self._at_floor + 1
+        mixed, second = np.ones(int(non_cases)), np.ones(len(parts) - 1)
         self._prior_sd = np.concatenate(
-            [*(part.prior_sd for part in self._parts), starts[-1] + _SPLINE_SD, 2 * second]
+            [*(part.prior_sd for part in self._parts), starts[-1] + _SPLINE_SD, 3 * mixed, 2 * second]
         )
-        people = self._count.sum()
+        starts.append(mixed * np.log(lowest / people))
+        self._ends = np.cumsum([len(start) for start in starts])
         shape = people * softmax(-(self._nodes**2) / 2) @ self._spline**2 / 3 + _SPLINE_SD**-2
-        population = sparse.coo_array(np.diag(np.append(shape, second * people / 4) ** -0.5))
+        population = sparse.coo_array(np.diag(np.r_[shape, mixed * lowest / 2, second * people / 4] ** -0.5))
         basis = sparse.block_diag([*(part.basis(self._nodes) for part in self._parts), population], "csr")
         self._x = climb(self._density, np.concatenate([*starts, 0.7 * second]), basis.dot, basis.T.dot)
         self.log_likelihood = self._density(self._x)[0] + float(np.sum((self._x / self._prior_sd) ** 2)) / 2
         self.parameters = len(self._x)
+        self.non_cases = float(expit(self._x[self._ends[-2] : self._ends[-1]]).sum())
         self.thresholds, self.slopes = self._parts[0].split(self._x[: self._ends[0]])
 
     def _density(self, x: Floats) -> tuple[float, Floats]:
         """Leaves the population's weights and each part's posterior (nodes x rows) behind."""
-        *own, shape, angle = np.split(x, self._ends)
-        z, count = self._nodes, self._count
+        *own, shape, logit, angle = np.split(x, self._ends)
+        z, count, log_rows = self._nodes, self._count, np.zeros(len(self._count))
         value, tables, chances = -float(np.sum((x / self._prior_sd) ** 2)) / 2, [], []
         for part, mine in zip(self._parts, own, strict=True):
             (thresholds, slopes), (chance, log_normaliser) = part.split(mine), part.curves(mine, z)
             tables.append(np.outer(z, part.values @ slopes) - log_normaliser.T @ part.mask.T)
-            value += count @ normalise(tables[-1]) - part.scores.passed @ thresholds
+            log_rows += normalise(tables[-1])
+            value -= part.scores.passed @ thresholds
             chances.append(chance)
         log_weights = self._spline @ shape - z**2 / 2
         if len(angle):
@@ -169,6 +177,11 @@ class Trial:
         joint = [table * other for table, other in zip(tables, others, strict=True)]
         likelihood = joint[0].sum(axis=0) + 1e-300
         self._posteriors = [table / likelihood for table in joint]
+        log_rows += np.log(likelihood)
+        if len(logit):  # from here on, `count` is the expected number of cases
+            as_case = log_rows + log_expit(-logit)
+            log_rows = np.where(self._at_floor, np.logaddexp(as_case, log_expit(logit)), as_case)
+            count = count * np.exp(as_case - log_rows)
         gradient = []
         for part, posterior, chance in zip(self._parts, self._posteriors, chances, strict=True):
             people = posterior * count
@@ -178,10 +191,11 @@ class Trial:
         gradient.append(
             (self._posteriors[0] @ count - count.sum() * self._weights.sum(axis=1)) @ self._spline
         )
+        gradient.append(self._count.sum() * expit(-logit) - count.sum())
         if len(angle):
             excess = self._weights * ((tables[0] * (count / likelihood)) @ tables[1].T - count.sum())
             gradient.append([-np.sum(excess * across * (sinh * z - cosh * z[:, None]))])
-        return value + count @ np.log(likelihood), np.concatenate(gradient) - x / self._prior_sd**2
+        return value + self._count @ log_rows, np.concatenate(gradient) - x / self._prior_sd**2
 
     @cached_property
     def _population(self) -> tuple[float, float]:
@@ -205,13 +219,13 @@ class Trial:
     @property
     def sds(self) -> list[float]:
         """Each trait's SD in logits, where its items share a slope and the population is normal."""
-        return [abs(float(self._x[end - 1])) for end in self._ends[:-1]]
+        return [abs(float(self._x[end - 1])) for end in self._ends[:-2]]
 
     @property
     def correlation(self) -> float:
         both = np.stack(np.meshgrid(self._nodes, self._nodes, indexing="ij")).reshape(2, -1)
         covariance = np.cov(both, aweights=self._weights.ravel(), ddof=0)
-        sign = np.sign(np.prod(self._x[self._ends[:-1] - 1]))
+        sign = np.sign(np.prod(self._x[self._ends[:-2] - 1]))
         return float(sign * covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1]))
 
     def slope_covariance(self) -> Floats:
@@ -248,7 +262,7 @@ class Trial:
 
 def gain(trial: Trial, baseline: Trial) -> float:
     """The gain in log-likelihood less the added parameters, which estimates the gain in prediction."""
-    return trial.log_likelihood - baseline.log_likelihood - (trial.parameters - baseline.parameters)
+    return float(trial.log_likelihood - baseline.log_likelihood - (trial.parameters - baseline.parameters))
 
 
 def movement(before: Trial, after: Trial, count: Ints) -> tuple[float, float]:
