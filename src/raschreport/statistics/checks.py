@@ -5,7 +5,7 @@ import pandas as pd
 
 from raschreport.kernels import Floats
 from raschreport.statistics.replication import Replication
-from raschreport.statistics.summaries import band, compare, hdi, ppp
+from raschreport.statistics.summaries import band, compare, family_reach, hdi, ppp
 
 # With two items the residuals mirror each other, whatever the data.
 FEWEST_ITEMS = 3
@@ -32,9 +32,14 @@ def _item_table(found: Replication, **columns: object) -> pd.DataFrame:
     return table if len(table) >= FEWEST_ITEMS else table.assign(p_single=np.nan, p_adj=np.nan, flag=False)
 
 
-def _excess(observed: Floats, replicated: Floats) -> Floats:
-    """The departure that is tested. Its sign is the direction of the misfit."""
-    return observed.mean(axis=0) - replicated.mean(axis=0)
+def _as_tested(expected: Floats, observed: Floats, replicated: Floats) -> dict[str, Floats]:
+    """The departure that is tested, whose sign is the direction of the misfit, and the same in the
+    statistic's own units: an item is flagged exactly when `adjusted` lies outside the family-wise limits.
+    """
+    excess = observed.mean(axis=0) - replicated.mean(axis=0)
+    reach = family_reach(np.where(np.isfinite(excess), replicated, np.nan), True)
+    limits = {"limit_lower": expected - reach, "limit_upper": expected + reach}
+    return {"excess": excess, "adjusted": expected + excess, **limits}
 
 
 def infit(found: Replication) -> pd.DataFrame:
@@ -46,7 +51,7 @@ def infit(found: Replication) -> pd.DataFrame:
         found,
         n=found.people.diagonal().astype(int),
         **compare(*pair, True, tested),
-        excess=_excess(*tested),
+        **_as_tested(pair[1].mean(axis=0, dtype=float), *tested),
         outfit=outfit[:, 0].mean(axis=0),
         outfit_ppp=ppp(outfit[:, 0], outfit[:, 1]),
     )
@@ -59,7 +64,7 @@ def restscore(found: Replication) -> pd.DataFrame:
     values = np.where(people > 1, found.found["gamma"], np.nan)
     tested = _adjusted(values[:, :2] - values[:, 2:], found.found["surplus"])
     columns = compare(values[:, 0], values[:, 1], True, tested) | {"expected": values[:, 2].mean(axis=0)}
-    return _item_table(found, n=people, **columns, excess=_excess(*tested))
+    return _item_table(found, n=people, **columns, **_as_tested(columns["expected"], *tested))
 
 
 def q3(found: Replication) -> pd.DataFrame:
@@ -70,7 +75,10 @@ def q3(found: Replication) -> pd.DataFrame:
         item_1=items[first], item_2=items[second], n=found.people[first, second].astype(int)
     )
     rows = np.flatnonzero(found.usable[first, second])
-    table = table.join(pd.DataFrame(compare(values[:, 0], values[:, 1], False), index=rows))
+    columns = compare(values[:, 0], values[:, 1], False)
+    columns["excess"] = columns["observed"] - columns["expected"]
+    columns["limit_upper"] = columns["expected"] + family_reach(values[:, 1], False)
+    table = table.join(pd.DataFrame(columns, index=rows))
     if len(items) < FEWEST_ITEMS:
         table[["p_single", "p_adj"]] = np.nan
     return table.assign(flag=table["flag"].eq(True) & table["p_adj"].notna())

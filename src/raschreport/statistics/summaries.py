@@ -58,6 +58,17 @@ def max_t(observed: Floats, replicated: Floats, two_sided: bool) -> tuple[Floats
     return single, adjusted
 
 
+def family_reach(replicated: Floats, two_sided: bool) -> Floats:
+    """How far from its replicates' mean each column may lie before `max_t` puts it below ALPHA."""
+    centre, spread = replicated.mean(axis=0), replicated.std(axis=0)
+    varies = spread > 1e-9
+    null = (replicated[:, varies] - centre[varies]) / spread[varies]
+    largest = np.sort((np.abs(null) if two_sided else null).max(axis=1, initial=-np.inf))[::-1]
+    # With this many replicates at or beyond a value, or more, its p-value is ALPHA or more.
+    enough = int(np.sum((1 + np.arange(len(largest))) / (1 + len(largest)) < ALPHA))
+    return np.where(varies, spread, np.nan) * (largest[enough - 1] if enough else np.inf)
+
+
 def compare(
     observed: Floats, replicated: Floats, two_sided: bool, adjusted: tuple[Floats, Floats] | None = None
 ) -> dict[str, np.ndarray]:
