@@ -85,6 +85,11 @@ def _reliability(a: "Analysis", model: str) -> Tables:
     return map(locations.reliability, own, locations.rmu(own, a.settings.seed).T)
 
 
+def _detectable_change(a: "Analysis", scale: str) -> Tables:
+    scores = a.table("scores", [a.model_of[scale]])
+    return locations.detectable_change(a.scales[scale], scores[scores["scale"] == scale])
+
+
 def _convergence(a: "Analysis", models: Sequence[str]) -> Tables:
     rows = []
     for name in models:
@@ -157,6 +162,7 @@ CATALOGUE: dict[str, Recipe] = {
         scales,
         lambda a, scale: locations.score_tables(a.scales[scale], a.scales_of(a.model_of[scale]), a.forms),
     ),
+    "detectable_change": Recipe(_PERSONS, scales, _detectable_change),
     "person_fit": Recipe(_PERSONS, scales, lambda a, scale: person_fit(a.scales[scale], a.settings.seed)),
     "comparison": Recipe(
         _LOO,

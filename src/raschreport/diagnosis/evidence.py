@@ -22,7 +22,7 @@ from raschreport.statistics.summaries import ALPHA
 _INTERVAL = ["estimate", "lower", "upper"]
 _BY_GROUP = ["scale", "variable", "group", "item", *_INTERVAL, "p_adj", "flag"]
 COLUMNS = {
-    "slopes": ["scale", "item", *_INTERVAL, "p_adj", "flag", "population"],
+    "slopes": ["scale", "item", *_INTERVAL, "p_adj", "flag", "population", "infit"],
     "nonuniform_dif": [*_BY_GROUP, "reference"],
     "numeric_dif": [*_BY_GROUP, "size", "anchor", "reference", "n", "n_reference"],
     "contrast": ["scale", "reversed", "others", *_INTERVAL, "p", "flag"],
@@ -168,6 +168,7 @@ class Evidence:
             **_interval(fit.slopes / unit, np.sqrt(np.where(variance > 0, variance, np.nan))),
             **_verdict(self.slope_p),
             population="normal" if fit is self.sloped else "flexible",
+            infit=self.rasch.infit,
         )
 
     def shift_p(self, comparison: Comparison, shifts: Shifts) -> Floats:

@@ -90,6 +90,13 @@ class Rasch:
         return self.given.size @ self.mask
 
     @cached_property
+    def infit(self) -> Floats:
+        """Each item's sum of squared residuals over its expectation."""
+        group = self.given.group_of
+        squares = self.scores.count @ ((self.scores.values - self.expected[group]) ** 2 * self.mask[group])
+        return squares / np.where(self.people >= 1, self.given.size @ self.variance, np.nan)
+
+    @cached_property
     def typical_sd(self) -> Floats:
         """Each item's residual SD, in score points."""
         return np.sqrt(self.given.size @ self.variance / np.maximum(self.people, 1))

@@ -104,7 +104,7 @@ def _nearly_normal(mode: Mode, trials: int = 24) -> bool:
         new_momentum = kick * (slope + new_z) - z
         gain = after - before - (new_momentum @ new_momentum - momentum @ momentum) / 2
         accepted += np.exp(-abs(gain)) if np.isfinite(gain) else 0
-    return accepted / trials >= _LEAST_ACCEPTED
+    return bool(accepted / trials >= _LEAST_ACCEPTED)
 
 
 def _sample(

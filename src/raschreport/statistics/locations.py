@@ -15,6 +15,7 @@ from raschreport.models.scores import Scores
 from raschreport.models.simulation import draw_traits
 from raschreport.parallel import seeded, threaded
 from raschreport.statistics.conditional import Conditional
+from raschreport.statistics.dif import Z
 from raschreport.statistics.scale import Scale
 from raschreport.statistics.summaries import hdi, weighted_moments
 from raschreport.statistics.wle import wle
@@ -73,6 +74,19 @@ def score_tables(scale: Scale, scales: Sequence[Scale], forms: Mapping[str, Bool
         len(table.columns) - 1, "rescaled", 100 * (table["wle"] - table["wle"].min()) / np.ptp(table["wle"])
     )
     return table
+
+
+def detectable_change(scale: Scale, scores: pd.DataFrame) -> pd.DataFrame:
+    """For each form of a score table, the fewest points by which the most typical score must move, up or
+    else down, for the two WLEs to differ by 1.96 standard errors of their difference. NaN if none will do.
+    """
+    rows = []
+    for group, own in scores.groupby("group", sort=False):
+        measure, error = own["wle"].to_numpy(), own["wle_se"].to_numpy()
+        start = int(np.abs(measure - scale.population["mean"].mean()).argmin())
+        moves = np.flatnonzero(np.abs(measure - measure[start]) > Z * np.hypot(error, error[start])) - start
+        rows.append((group, start, min(moves, key=lambda move: (move < 0, abs(move)), default=np.nan)))
+    return scale.table(**dict(zip(("group", "score", "points"), zip(*rows, strict=True), strict=True)))
 
 
 def plausible_values(

@@ -46,7 +46,17 @@ def sum_scores(fit: Fit, seed: int, prior: bool = False) -> pd.DataFrame:
     counts = counts * (len(people) / len(drawn) if prior else 1)
     observed = np.bincount(values.sum(axis=1, where=values > 0, dtype=int), patterns.count, size).astype(int)
     columns = {"score": np.arange(size), "observed": observed, "expected": counts.mean(axis=0)}
-    return pd.DataFrame({"model": model.name, **columns, **band(counts)})
+    return pd.DataFrame({"model": model.name, **columns, **band(counts), **_overall(observed, counts)})
+
+
+def _overall(observed: Ints, replicated: Floats) -> dict[str, float]:
+    """One test of the whole distribution, by the Freeman-Tukey discrepancy sum (sqrt(n) - mean sqrt(n))^2,
+    and its size: the share of people who would need another score for the counts to be as expected.
+    """
+    roots = np.sqrt(np.vstack([observed, replicated]))
+    discrepancy = ((roots - roots.mean(axis=0)) ** 2).sum(axis=1)
+    misplaced = np.abs(observed - replicated.mean(axis=0)).sum() / (2 * observed.sum())
+    return {"p_overall": float(np.mean(discrepancy >= discrepancy[0])), "misplaced": float(misplaced)}
 
 
 def _sum_shares(model: Model, shared: integral.Tables, pattern: int) -> Floats:
