@@ -337,3 +337,29 @@ def test_fixed_width_stops_with_a_way_to_read_it(file, lead, gap, name):
     assert "fixed width" in message
     frame = eval(re.search(r"pandas\.read_fwf\(.*?\)", message)[0], {"pandas": pd, "path": path})
     same(prepare(frame, items=list(frame)[-5:]), GAPS)
+
+
+def test_a_frame_whose_first_person_became_its_names(file):
+    path = file(lines(CLEAN, header=False))
+    assert "header=None" in refusal(pd.read_csv(path))
+    same(prepare(pd.read_csv(path, header=None)), CLEAN)
+    same(prepare(CLEAN.set_axis(["1", "1.1", "1.2", "2", "2.1"], axis=1), items="*"), CLEAN)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_write_table_with_quotation_marks_in_a_cell(file, name):
+    frame = CLEAN.assign(comment=[r'"say \"so so\" here"', '"a b"', '""'] * (N // 3))
+    frame.insert(0, "name", [f'"{i + 1}"' for i in range(N)])
+    text = " ".join(f'"{name}"' for name in frame.columns[1:]) + "\n" + lines(frame, " ", header=False)
+    same(prepare(file(text, name), items="q*"), CLEAN)
+
+
+def test_a_group_named_na_where_na_is_also_an_empty_cell(file):
+    frame = GAPS.astype(object).fillna("NA")
+    path = file(lines(frame.assign(region=["Europe", "Asia", "NA"] * (N // 3))))
+    for remedy, groups in zip(remedies(refusal(path, groups="region")), (3, 2), strict=True):
+        responses = prepare(path, groups="region", **remedy)
+        assert responses.groups["region"].value_counts().tolist() == [50] * groups
+        same(responses, GAPS)
+    path = file(lines(CLEAN.assign(sex=["Male", "Female", "NA"] * (N // 3))))
+    assert list(prepare(path, groups="sex").groups["sex"].categories) == ["Female", "Male"]

@@ -1,5 +1,7 @@
 """An end code must behave like an end."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,3 +87,33 @@ def test_real_data_and_small_samples_of_them_pass(shared):
     assert len(scales) == 13
     for name, values in scales.items():
         assert not any(stops(sample(values, people, rng)) for people in (30, 60, 120, 200, len(values))), name
+
+
+@pytest.mark.parametrize("typo", [0, 5])
+def test_one_mistyped_end_does_not_shift_a_reversed_item(typo):
+    frame = CLEAN.assign(q2=3 - CLEAN.q2) + 1
+    frame.loc[7, "q5"] = typo
+    assert re.search(f"code,? {typo}", " ".join(prepare(frame).cautions))
+    as_missing, as_real = remedies(refusal(frame, reverse="q2"))
+    same(prepare(frame, reverse="q2", **as_missing), CLEAN.mask(frame == typo))
+    assert prepare(frame, reverse="q2", **as_real).items[1].top == 4
+
+
+@pytest.mark.parametrize("code", [0, 5])
+def test_a_label_that_nobody_chose_beside_a_common_one_gets_a_caution(code):
+    frame = labelled(CLEAN + 1, dict(enumerate(LABELS, 1)) | {code: "weiß nicht"})
+    assert prepare(frame).cautions[0].startswith('"weiß nicht" was taken as an end')
+    responses = prepare(frame, missing="weiß nicht")
+    same(responses, CLEAN)
+    assert (responses.cautions, responses.items[0].labels) == ((), tuple(LABELS))
+
+
+def test_two_rare_labelled_codes_far_from_the_scale():
+    frame = labelled((CLEAN + 1).mask(scattered(0.002), 55), dict(enumerate(LABELS, 1)) | {44: "x", 55: "y"})
+    same(prepare(frame, **remedies(refusal(frame))[0]), CLEAN.mask(scattered(0.002)))
+
+
+def test_a_forgotten_category_is_not_offered_as_a_missing_code():
+    message = refusal(labelled(CLEAN + 1, dict(enumerate(LABELS, 1))), categories=LABELS[:3])
+    assert '4 ("immer")' in message
+    assert remedies(message) == []

@@ -47,11 +47,13 @@ def _table(file: TextIO, path: Path, lines: int, request: Request) -> Table:
     origin = file.tell() if file.read(1) == "\ufeff" else 0
     file.seek(origin)
     sample = "".join(file.readlines(50_000))
-    # Only in these files can a space be the delimiter: elsewhere it is part of a label.
-    spaced = path.suffix.lower() in (".txt", ".dat", ".prn")
+    # In a CSV file with any other delimiter, a space is part of a label.
+    spaced = path.suffix.lower() in (".txt", ".dat", ".prn") or not re.search(r"[,;\t|]", sample)
     if spaced:
         layout.reject_fixed_width(sample, path.name)
     delimiter = _delimiter(sample, ",;\t| " if spaced else ",;\t|")
+    # R's write.table puts a backslash before a quotation mark inside a cell.
+    escape = "\\" if sample.startswith('"') and re.search(r'\\"[^",;\t|\s]', sample) else None
 
     def records() -> Iterator[list[str]]:
         file.seek(origin)
@@ -59,7 +61,7 @@ def _table(file: TextIO, path: Path, lines: int, request: Request) -> Table:
         if delimiter == " ":
             source = (line.strip(" \r\n") + "\n" for line in source)
         try:
-            yield from csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+            yield from csv.reader(source, delimiter=delimiter, escapechar=escape, skipinitialspace=True)
         except csv.Error as error:
             raise DataError(layout.UNCLOSED) from error
 
@@ -74,7 +76,7 @@ def _table(file: TextIO, path: Path, lines: int, request: Request) -> Table:
     limits.check_file(lines, width, request.max_rows)
     list(islice(records(), start + 1))
     try:
-        frame = _cells(file, delimiter, width)
+        frame = _cells(file, delimiter, escape, width)
     except pd.errors.ParserError as error:
         layout.reject_longer_rows(header, islice(records(), start + 1, None), start + 2)
         raise DataError(layout.UNCLOSED if "EOF" in str(error) else f"{path.name}: {error}") from error
@@ -96,10 +98,11 @@ def _delimiter(sample: str, candidates: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _cells(file: TextIO, delimiter: str, width: int) -> pd.DataFrame:
+def _cells(file: TextIO, delimiter: str, escape: str | None, width: int) -> pd.DataFrame:
     blocks = pd.read_csv(
         file,
         sep=delimiter,
+        escapechar=escape,
         names=range(width),
         dtype=str,  # 007 is not 7
         chunksize=max(_BLOCK_CELLS // width, 1000),

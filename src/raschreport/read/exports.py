@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from raschreport.errors import DataError
-from raschreport.read.header import ROWS_SEARCHED, cell_text, continues_names
+from raschreport.read.header import ROWS_SEARCHED, cell_text, continues_names, reject_answers_as_names
 from raschreport.read.table import Table
 
 # Qualtrics adds up 1 for a preview, 2 for a test, 4 for an import, 8 for spam and 16 for offline.
@@ -26,6 +26,8 @@ def tidied(table: Table) -> Table:
     if not top:
         return table
     names = ["" if re.fullmatch(r"Unnamed: \d+", str(name)) else str(name) for name in table.frame.columns]
+    if not table.from_text:
+        reject_answers_as_names(names, top)
     if extra := _qualtrics_rows(names, top):
         wording = dict(zip(table.frame.columns, top[0], strict=True)) | table.wording
         note = "The question text in the Qualtrics header was used as the item wording."

@@ -91,6 +91,18 @@ def _holds_answers(row: list[str], below: list[list[str]]) -> bool:
     return bool(repeated or personal) or all(fits(i, cell) for i, cell in enumerate(row) if cell)
 
 
+def reject_answers_as_names(names: list[str], below: list[list[str]]) -> None:
+    """From a file with no names, pandas makes 3, 3.1, 2 of a first person who answered 3, 3, 2."""
+    stems = [re.sub(r"\.[1-9]\d?$", "", name) for name in names]
+    renamed = any(stem != name and stem in names for stem, name in zip(stems, names, strict=True))
+    numbered = len(set(stems)) > 1 and stems == sorted(stems)
+    if renamed and not numbered and _holds_answers(stems, below):
+        raise DataError(
+            "The column names look like a person's answers. If the file has no row of names, read it with "
+            "header=None."
+        )
+
+
 def _shape(cell: str) -> str:
     """P017 and P4 have one shape, and so have any two e-mail addresses."""
     return "@" if "@" in cell else re.sub(r"\d+", "0", cell)

@@ -8,6 +8,7 @@ from typing import Any
 
 from raschreport.errors import DataError
 from raschreport.read import Table
+from raschreport.read.header import cell_text
 from raschreport.responses.categories import Categories
 from raschreport.responses.cells import (
     BLANK,
@@ -73,6 +74,13 @@ class Answers:
     def shown(self, key: Key) -> str:
         """The file's label for a cell, or else the cell."""
         return labels_of(self.table, self.column).get(key) or self.cells.shown[key]
+
+    def described(self, key: Key) -> str:
+        """A cell for a message: 6, 6 ("No opinion") or "Never"."""
+        if isinstance(key, str):
+            return quoted([self.shown(key)])
+        label = self.shown(key)
+        return cell_text(key) + (f" ({quoted([label])})" if key_of(label) != key else "")
 
     def typed(self, key: Key) -> Key:
         """A cell as it would be given in an argument."""

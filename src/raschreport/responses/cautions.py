@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from raschreport.responses.coding import MISSING, Column
 from raschreport.responses.model import Item
-from raschreport.responses.phrases import agree, argument, counted, listed
+from raschreport.responses.phrases import agree, argument, counted, listed, quoted
+from raschreport.responses.strays import is_cliff
 
 FEW_PEOPLE = 100
 _BLOCK_CELLS = 1_000_000
@@ -20,6 +21,7 @@ def find_cautions(values: NDArray[np.int8], items: tuple[Item, ...], lowest: int
         *_disconnected(values, items),
         *_floor(values, lowest),
         *_hole(values, lowest),
+        *_cliffs(values, items, lowest),
         *_small(values),
     )
 
@@ -87,10 +89,10 @@ def _disconnected(values: NDArray[np.int8], items: tuple[Item, ...]) -> Iterator
         linked |= answered.T @ answered > 0
         if linked.all():
             return
-    for _ in range(len(items).bit_length()):
-        linked = linked.astype(np.float32) @ linked > 0
-    leaders = linked.argmax(axis=1)
-    sets = [[items[i].name for i in np.flatnonzero(leaders == leader)] for leader in np.unique(leaders)]
+    from scipy.sparse.csgraph import connected_components
+
+    count, parts = connected_components(linked, directed=False)
+    sets = [[items[i].name for i in np.flatnonzero(parts == part)] for part in range(count)]
     if len(sets) > 1:
         named = "; ".join(listed(names, 3) for names in sets[:4]) + ("; …" if len(sets) > 4 else "")
         yield (
@@ -122,6 +124,25 @@ def _hole(values: NDArray[np.int8], lowest: int) -> Iterator[str]:
             f"No item has the code {lowest + top - 1}, although {lowest + top} occurs. "
             f"If {lowest + top} means no answer, add it to missing=."
         )
+
+
+def _cliffs(values: NDArray[np.int8], items: tuple[Item, ...], lowest: int) -> Iterator[str]:
+    """Too few chose such an end for their other answers to show whether it is one."""
+    plain = [j for j, item in enumerate(items) if isinstance(item.coding, Column) and not item.reversed]
+    for labels in dict.fromkeys(items[j].labels for j in plain):
+        alike = [j for j in plain if items[j].labels == labels]
+        top = max(items[j].top for j in alike)
+        counts = np.sum([np.bincount(values[:, j] + 1, minlength=top + 2)[1:] for j in alike], axis=0)
+        # A lowest code with no label is left to `_floor`.
+        for end, neighbour in [(top, top - 1), (0, 1)][: 1 + bool(labels)] if top > 2 else []:
+            count, beside = int(counts[end]), int(counts[neighbour])
+            if is_cliff(count, beside) and (labels or count):
+                name = quoted([labels[end]]) if labels else f"The code {lowest + end}"
+                yield (
+                    f"{name} was taken as an end of the scale, but has {counted(count, 'response')} beside "
+                    f"{beside:,} in the next category. If it is a typing error or means no answer, add it "
+                    "to missing=."
+                )
 
 
 def _small(values: NDArray[np.int8]) -> Iterator[str]:

@@ -107,7 +107,7 @@ def reject_failed_formulas(table: Table, column: Hashable, missing: list[Any]) -
     if series.dtype.kind != "O" or not table.from_text:
         return
     allowed = set(map(key_of, missing))
-    for cell in series.dropna().unique():
+    for cell in series.unique().tolist():
         if isinstance(cell, str) and _FAILED.fullmatch(cell.strip()) and key_of(cell) not in allowed:
             row = table.row_number((series == cell).to_numpy())
             where = f'Column "{column}" has, first in row {row} of the data,'

@@ -28,7 +28,10 @@ from raschreport.responses.strays import is_conventional, means_no_answer
 MOST_GROUPS = 30
 # No output describes the answers of a group with fewer people.
 SMALLEST_GROUP = 10
-_SHORT_WORDS = {"yes", "no", "men", "women", "man", "woman", "male", "female"}
+# Beside these, "NA" is no value.
+_NO_PLACES = {"yes", "no", "men", "women", "man", "woman", "male", "female", "m", "f", "other"}
+# A doubtful value with this share of the mean size of the groups may be one of them.
+_GROUP_SIZED = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,7 @@ def read_group(
     present = [key for key in cells.counts if key not in absent and not is_declared_missing(key, ranges)]
     kept = _real_codes([key for key in present if isinstance(key, float)], shared, labels)
     _reject_common_codes(column, {key: cells.counts[key] for key in present}, shared - kept, labels, missing)
-    if "na" in present and ("na" in labels or _na_is_a_name(cells, writes_na)):
+    if "na" in present and ("na" in labels or _na_is_a_name(column, cells, writes_na, missing)):
         kept.add("na")
     absent |= (BLANK | shared) - kept
 
@@ -117,7 +120,7 @@ def _reject_common_codes(
 ) -> None:
     """One of the items' missing codes, with no label, may be a group if it holds as many people as one."""
     sizes = [count for key, count in counts.items() if key not in codes and key not in BLANK]
-    least = max(SMALLEST_GROUP, 0.75 * sum(sizes) / max(len(sizes), 1))
+    least = max(SMALLEST_GROUP, _GROUP_SIZED * sum(sizes) / max(len(sizes), 1))
     common = sorted(
         code
         for code in codes
@@ -131,17 +134,21 @@ def _reject_common_codes(
         )
 
 
-def _na_is_a_name(cells: Cells, writes_na: bool) -> bool:
+def _na_is_a_name(column: Hashable, cells: Cells, writes_na: bool, missing: MissingCodes) -> bool:
     """North America or Namibia: among other abbreviations, or as common as a group where nothing is "NA"."""
     names = {key: cells.shown[key] for key in cells.counts if isinstance(key, str) and key not in BLANK}
-    if not names:
+    if names.keys() <= _NO_PLACES:
         return False
-    abbreviated = [
-        name for name in names.values() if len(name) == 2 or (name.isupper() and 3 <= len(name) <= 5)
-    ]
-    if len(abbreviated) > len(names) / 2 and not names.keys() <= _SHORT_WORDS:
+    abbreviated = sum(len(name) == 2 or (name.isupper() and 3 <= len(name) <= 5) for name in names.values())
+    if abbreviated > len(names) / 2:
         return True
-    return not writes_na and cells.counts["na"] >= sum(cells.counts[key] for key in names) / len(names) / 2
+    size = cells.counts["na"] * len(names) / sum(cells.counts[key] for key in names)
+    if writes_na and size >= _GROUP_SIZED and column not in missing.own:
+        raise DataError(
+            f'Column "{column}" has "NA" for as many people as a group. If it is the name of one, use '
+            f"{missing.adding({column: []})}. If it means no value, use {missing.adding({column: ['NA']})}."
+        )
+    return size >= (_GROUP_SIZED if writes_na else 0.5)
 
 
 def _shown(key: Key, typed: str) -> str:

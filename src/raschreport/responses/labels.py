@@ -33,9 +33,10 @@ def vet_labels(items: list[Answers], missing: MissingCodes) -> None:
         for item in alike:
             used.update(item.codes)
         scale = scale_range({**dict.fromkeys(labels, 0), **used})
-        # Codes such as 0, 10, 20 are a scale. One code by itself, or a 99, is not part of it.
+        # Codes such as 0, 10, 20 are a scale. One code by itself, a 99, or two rare ones are not part of it.
         apart = [code for code in labels if code not in scale and not is_conventional(code)]
-        spread = len(apart) > 1 or len(scale) == 1
+        common = sum(used[code] for code in apart) > 0.15 * used.total()
+        spread = len(scale) == 1 or (len(apart) > 1 and (common or len(scale) < 4))
         kept = {code: label for code, label in pairs if code in scale or (spread and code in apart)}
         if len(kept) < 2 or _describe_other_codes(kept, used, scale):
             kept = {}

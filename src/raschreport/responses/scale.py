@@ -188,13 +188,16 @@ def _reject_outside(items: list[Answers], low: int, missing: MissingCodes) -> No
     for item in items:
         first = min(item.labels, default=low) if item.stated else low
         if outside := [code for code in item.codes if not first <= code <= max(item.labels, default=code)]:
-            found[item.column] = sorted(outside)
+            found[item] = sorted(outside)
     if found:
-        column, codes = next(iter(found.items()))
-        # Many such codes are a longer scale.
-        advice = missing.adding(found) if max(map(len, found.values())) <= 3 else "missing="
+        item, codes = next(iter(found.items()))
+        # Codes that are chosen as often as the others are a longer scale, which missing= would cut short.
+        chosen = sum(own.codes[code] for own, beyond in found.items() for code in beyond)
+        rare = chosen < sum(sum(own.codes.values()) / len(own.codes) for own in found) / 2
+        advice = missing.adding({own.column: beyond[:12] for own, beyond in found.items()})
         raise DataError(
-            f'Item "{column}" has the {agree(len(codes), "code", "codes")} {listed(codes)}, for which the '
-            f"scale has no category. Correct categories= or lowest=, or use {advice} for what means no "
-            "answer."
+            f'Item "{item.name}" has the {agree(len(codes), "code", "codes")} '
+            f"{listed(item.described(float(code)) for code in codes)}, for which the scale has no category. "
+            f"Correct categories= or lowest=, or use {advice if rare else 'missing='} for what means "
+            "no answer."
         )

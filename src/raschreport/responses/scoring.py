@@ -16,8 +16,9 @@ from raschreport.responses.ends import FalseEnd, find_false_end
 from raschreport.responses.labels import against_their_codes
 from raschreport.responses.missing import MissingCodes
 from raschreport.responses.model import Item
-from raschreport.responses.phrases import agree, argument, counted, listed, quoted
+from raschreport.responses.phrases import agree, argument, counted, listed
 from raschreport.responses.scale import coded_item, may_be_shorter, settle_scale
+from raschreport.responses.strays import is_cliff
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,15 +87,7 @@ def _false_end(
         answers[j]: [key for key, v in _column(items[j]).values if v in found and key in answers[j].counts]
         for j, found in end.values.items()
     }
-    shown = {
-        own.typed(key): f'{cell_text(key)} ("{own.shown(key)}")'
-        if isinstance(key, float) and key_of(own.shown(key)) != key
-        else quoted([own.shown(key)])
-        if isinstance(key, str)
-        else cell_text(key)
-        for own, keys in cells.items()
-        for key in keys
-    }
+    shown = {own.typed(key): own.described(key) for own, keys in cells.items() for key in keys}
     count = sum(own.counts[key] for own, keys in cells.items() for key in keys)
     if (
         end.lowest
@@ -131,6 +124,8 @@ def _reject_unclear_reversal(
 ) -> None:
     """An item that stops well short of the others may have a shorter format, and reverse differently."""
     reached = {own: max(own.codes) for own in turned if not own.order and not own.labels}
+    if reached:
+        _reject_slip(answers, low, high, missing)
     if unclear := {own: end for own, end in reached.items() if may_be_shorter(end - low, high - low)}:
         first, end = next(iter(unclear.items()))
         short = {own: list(range(low, end + 1)) for own, end in unclear.items()}
@@ -140,3 +135,19 @@ def _reject_unclear_reversal(
             f"State its codes with {stating(short, answers, missing.columns)} or "
             f"{stating(full, answers, missing.columns)}."
         )
+
+
+def _reject_slip(answers: list[Answers], low: int, high: int, missing: MissingCodes) -> None:
+    """One mistyped code at an end would shift every answer to a reversed item."""
+    bare = [own for own in answers if not own.order and not own.labels]
+    for end, neighbour in ((low, low + 1), (high, high - 1)) if high - low > 2 else ():
+        count, beside = (sum(own.codes.get(code, 0) for own in bare) for code in (end, neighbour))
+        if count and is_cliff(count, beside):
+            found = [own for own in bare if end in own.codes]
+            whole = {own: list(range(low, high + 1)) for own in bare}
+            raise DataError(
+                f'Item "{found[0].name}" has the code {end} in row {found[0].row_of(float(end))} of the '
+                f"data. With only {counted(count, 'response')}, it would set the range for reverse=. Correct "
+                f"any typing error, or use {missing.adding({own.column: [end] for own in found})}. If it is "
+                f"part of the scale, use {stating(whole, answers, missing.columns)}."
+            )

@@ -23,6 +23,11 @@ def means_no_answer(label_key: object, could_be_lowest: bool = False) -> bool:
     return isinstance(label_key, str) and any(pattern.fullmatch(label_key) for pattern in patterns)
 
 
+def is_cliff(end: int, neighbour: int) -> bool:
+    """Whether an end code is so much rarer than the next that it looks like a slip. Both are counts."""
+    return end <= 5 and neighbour >= 50 * max(end, 2)
+
+
 def scale_range(counts: Mapping[int, int], lowest: int | None = None) -> range:
     """The codes that belong together: the main run, and runs that one unused code separates from it."""
     runs = _runs(counts)
