@@ -7,15 +7,18 @@ from raschreport.errors import DataError, RenderError
 
 if TYPE_CHECKING:
     from raschreport import datasets, traits
+    from raschreport.calibration import Calibration
     from raschreport.report import RaschReport
 
-__all__ = ["DataError", "RaschReport", "RenderError", "datasets", "traits"]
+__all__ = ["Calibration", "DataError", "RaschReport", "RenderError", "datasets", "traits"]
 
 
 def __getattr__(name: str) -> Any:
     """Load the scientific stack on first use, so that importing and `--help` are instant."""
     if name == "RaschReport":
         return import_module("raschreport.report").RaschReport
+    if name == "Calibration":
+        return import_module("raschreport.calibration").Calibration
     if name in ("datasets", "traits"):
         return import_module(f"raschreport.{name}")
     if name == "__version__":

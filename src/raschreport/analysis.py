@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from raschreport.calibration import Instrument
 from raschreport.catalogue import CATALOGUE
 from raschreport.diagnosis import Diagnosis
 from raschreport.errors import DataError
@@ -25,8 +26,9 @@ from raschreport.parallel import one_blas_thread
 from raschreport.progress import Progress
 from raschreport.responses.model import Responses
 from raschreport.settings import Settings
-from raschreport.statistics import dif, locations, loo, persons
+from raschreport.statistics import dif, locations, loo
 from raschreport.statistics.impact import Impact
+from raschreport.statistics.persons import Calibrated
 from raschreport.statistics.replication import Replication
 from raschreport.statistics.scale import Scale
 
@@ -51,9 +53,7 @@ class Analysis:
         self.loo: Lazy[loo.Loo] = Lazy(lambda: self.families, lambda name: loo.loo(self.fits[name]))
         self.scales: Lazy[Scale] = Lazy(lambda: self.model_of, self._scale)
         self.replications: Lazy[Replication] = Lazy(lambda: self.model_of, self._replicate)
-        self.located: Lazy[pd.DataFrame] = Lazy(
-            lambda: self.described, lambda name: self.locate(name, self.patterns)
-        )
+        self.located: Lazy[pd.DataFrame] = Lazy(lambda: self.described, self._locate)
         self.impacts: Lazy[list[Impact]] = Lazy(
             lambda: self.described, lambda name: [Impact(self.scales_of(name), own) for own in self.groupings]
         )
@@ -165,11 +165,20 @@ class Analysis:
         with self.progress.stage("Replicating the data"):
             return Replication(scale, self.settings.residuals, self.settings.seed, parts)
 
-    def locate(self, model: str, patterns: Patterns) -> pd.DataFrame:
+    def calibrated(self, model: str) -> Calibrated:
+        return Calibrated.of([self.scores[name] for name in FAMILIES[model].scales], self.fits[model].summary)
+
+    @cached_property
+    def instrument(self) -> Instrument:
+        """The scale as it is handed on."""
+        models = {name: self.calibrated(name) for name in self.described}
+        return Instrument.of(self.responses, models, self.reported)
+
+    def _locate(self, model: str) -> pd.DataFrame:
         """A model's columns of `persons`, for each pattern."""
-        scales = self.scales_of(model)
-        with self.progress.stage("Locating the persons"), one_blas_thread():
-            return persons.located(scales, patterns)
+        calibrated = self.calibrated(model)
+        with self.progress.stage("Locating the persons"):
+            return calibrated.located(self.patterns)
 
     def plausible_values(self, number: int, scale: str) -> pd.DataFrame:
         """Given every grouping variable, so that groups can be compared on them without attenuation.

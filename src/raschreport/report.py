@@ -8,11 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-import numpy as np
 import pandas as pd
 
 from raschreport import render, responses, sections
 from raschreport.analysis import Analysis
+from raschreport.calibration import Calibration
 from raschreport.document.blocks import Block, Document, Figure, Section, Table, figures_in, walk, with_text
 from raschreport.document.omission import without
 from raschreport.document.outline import Outline, reference_to
@@ -20,7 +20,6 @@ from raschreport.errors import DataError
 from raschreport.history import History
 from raschreport.lazy import Lazy
 from raschreport.models.fit import Fit
-from raschreport.models.scores import Patterns
 from raschreport.progress import Progress, brief_interrupt
 from raschreport.render.notebook import Files, View
 from raschreport.responses.phrases import counted, listed
@@ -283,27 +282,17 @@ class RaschReport:
             analysis, self._history.after(old, changes, change), self._template
         )
 
+    @property
     @brief_interrupt()
+    def calibration(self) -> Calibration:
+        """The items, coding and estimates, to hand on. It holds no person's data."""
+        return Calibration(self._analysis.settings.title, {"": self._analysis.instrument})
+
     def score(
-        self, data: Data, *, sheet: str | int | None = None, encoding: str | None = None
+        self, data: Data, *, id: Hashable = None, sheet: str | int | None = None, encoding: str | None = None
     ) -> pd.DataFrame:
         """The columns of `persons` for new people, coded and revised as the report's own data were."""
-        new = responses.encode(self._analysis.responses, data, sheet=sheet, encoding=encoding)
-        known = self._analysis.scores["pcm"]
-        nearest = np.clip(new.values, known.offset, (known.offset + known.top).astype(np.int8))
-        beyond = (new.values >= 0) & (new.values != nearest)
-        if beyond.any():
-            items = listed(
-                item.name for item, seen in zip(new.items, beyond.any(axis=0), strict=True) if seen
-            )
-            warnings.warn(
-                f"{counted(int(beyond.sum()), 'response')} to {items} used a category that nobody in "
-                "the report's data chose. The nearest calibrated category was scored instead.",
-                stacklevel=2,
-            )
-        patterns = Patterns.of(np.where(beyond, nearest, new.values))
-        located = [self._analysis.locate(model, patterns) for model in self._analysis.described]
-        return persons.by_row(located, patterns, new.index)
+        return self.calibration.score(data, id=id, sheet=sheet, encoding=encoding)
 
     @brief_interrupt()
     def plausible_values(self, n: int = 5, scale: str = "pcm") -> pd.DataFrame:
@@ -319,10 +308,7 @@ class RaschReport:
 
         Its responses are scores: each item counts from 0 for its lowest used category.
         """
-        from raschreport.traits import PartialCredit
-
-        found = self._analysis.scales[scale]
-        return PartialCredit(found.scores.by_item(found.estimates.copy()), items=list(found.items))
+        return self.calibration.item_model(scale)
 
     @brief_interrupt()
     def render(self, *paths: Location, omit: Keys = None) -> list[Path]:
@@ -347,6 +333,7 @@ class RaschReport:
         if persons:
             tables["persons"] = _joinable(self.persons, self._analysis.responses.ids)
         files = {"reproduce.py": self._history.script(self._analysis.settings, self._texts, _listed(omit))}
+        files["calibration.json"] = self.calibration.to_json()
         with self._analysis.progress.stage("Exporting"):
             return render.export(
                 document, folder, tables=tables, files=files, template=self._template, images=self._images

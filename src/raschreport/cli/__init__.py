@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import raschreport
+from raschreport.cli import score
 from raschreport.cli.options import OPTIONS, arguments, parser
 from raschreport.cli.terminal import as_options, say, show
 from raschreport.errors import DataError, RenderError
@@ -19,6 +20,7 @@ EXAMPLES = """examples:
   raschreport survey.sav --items "q*" --missing 7 9 --check
   raschreport survey.sav --items "q*" --missing 7 9 --groups gender --save fit.nc
   raschreport fit.nc -o report.docx
+  raschreport score calibration.json patients.csv -o scores.csv  (see raschreport score --help)
 
 exit status: 0 done, 1 an output could not be written, 2 a problem with the input"""
 # What a saved report does not keep.
@@ -27,6 +29,8 @@ _UNSAVED = ("template", "progress")
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["score"]:
+        return _reporting_errors(score.main, words[1:])
     return _reporting_errors(_report, words)
 
 

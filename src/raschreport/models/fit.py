@@ -13,6 +13,7 @@ from raschreport.models.model import Model
 from raschreport.models.parameters import Parameters
 from raschreport.models.pooled import Pooled
 from raschreport.models.quadrature import Grid
+from raschreport.models.summary import Summary
 from raschreport.models.trace import trace_of
 
 if TYPE_CHECKING:
@@ -68,6 +69,11 @@ class Fit:
     def pooled(self) -> Pooled:
         """The draws that the report prints: centred, with one population over everyone."""
         return Pooled.of(self.specification, self.vectors, self.grid)
+
+    @cached_property
+    def summary(self) -> Summary:
+        """What people are scored from, and what a calibration holds."""
+        return Summary.of(self.pooled, [int(top) for part in self.specification.parts for top in part.top])
 
     def spaced(self, most: int) -> Ints:
         """Up to `most` evenly spaced draws."""

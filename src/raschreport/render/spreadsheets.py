@@ -1,5 +1,6 @@
 """Tables as CSV files and as one workbook, in which no cell can become a formula."""
 
+import codecs
 import io
 import math
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 _LONGEST_SHEET_NAME = 31
 _SHEET_ROWS = 1_048_575
+_MANY_ROWS = 20_000
 
 
 def _defused(value: Any) -> Any:
@@ -28,8 +30,21 @@ def csv_file(table: "DataFrame") -> bytes:
     for position in range(safe.shape[1]):
         if (column := safe.iloc[:, position]).dtype.kind == "O":
             safe.isetitem(position, column.astype(object).map(_defused))
+    if len(safe) > _MANY_ROWS and all(dtype.kind in "iufbO" for dtype in safe.dtypes):
+        return codecs.BOM_UTF8 + _quickly(safe)
     # Quoted text stays in one cell where the list separator is a semicolon. Excel needs the BOM.
     return safe.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").encode("utf-8-sig")
+
+
+def _quickly(table: "DataFrame") -> bytes:
+    """Arrow writes numbers ten times as fast as pandas, and quotes text too."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    columns = [pa.array(own.astype("string") if own.dtype.kind == "O" else own) for _, own in table.items()]
+    buffer = io.BytesIO()
+    csv.write_csv(pa.table(columns, names=list(map(str, table.columns))), buffer)
+    return buffer.getvalue()
 
 
 def _sheet_name(name: str, taken: set[str]) -> str:

@@ -33,6 +33,8 @@ class Column:
     reversed: bool = False
     # Whether labels or `categories=` give the range. Otherwise it is that of the whole scale.
     stated: bool = False
+    # The value of any other cell, for a grouping whose small groups are not named. None refuses such cells.
+    otherwise: int | None = None
 
     @property
     def columns(self) -> tuple["Column", ...]:

@@ -76,3 +76,5 @@ class Responses:
     covariates: dict[str, NDArray[np.float64] | pd.Categorical] = field(default_factory=dict, repr=False)
     # The column of `id=`, on `index`. It goes only into output that was asked for person by person.
     ids: pd.Series | None = field(default=None, repr=False)
+    # The questionnaire's other items: the value that all gave a constant one; MISSING if empty or dropped.
+    left_out: dict[str, int] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """Code new people exactly as an earlier sample was coded."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from raschreport.errors import DataError
 from raschreport.read import Data, Table, limits, load
 from raschreport.responses.cells import (
+    Cells,
     Key,
     cells_of,
     declared_ranges,
@@ -18,6 +20,7 @@ from raschreport.responses.cells import (
     reject_failed_formulas,
 )
 from raschreport.responses.coding import MISSING, Column, Derived
+from raschreport.responses.groups import SMALLEST_GROUP
 from raschreport.responses.identifiers import read_ids
 from raschreport.responses.model import Responses
 from raschreport.responses.names import Names, selector
@@ -68,6 +71,8 @@ def _translate(table: Table, names: Names, coding: Column) -> NDArray[np.int8]:
     labels = labels_of(table, column)
     values = _by_label(dict(coding.values), labels)
     values |= {key: MISSING for key in cells.counts if is_declared_missing(key, ranges)}
+    if coding.otherwise is not None:
+        values = _other_groups(coding, cells, values) | values
     if unknown := [labels.get(key) or cells.shown[key] for key in cells.counts if key not in values]:
         known = [key for key, value in coding.values if value != MISSING]
         alike = [key for key in known if isinstance(key, str) == isinstance(key_of(unknown[0]), str)]
@@ -76,6 +81,19 @@ def _translate(table: Table, names: Names, coding: Column) -> NDArray[np.int8]:
             f"({listed(alike or known, 12)}). Correct or empty such cells."
         )
     return cells.translate(values)
+
+
+def _other_groups(coding: Column, cells: Cells, known: dict[Key, int]) -> dict[Key, int]:
+    """A calibration does not name its small groups, so it takes any value that it lacks for one of them."""
+    assert coding.otherwise is not None
+    others = [key for key in cells.counts if key not in known]
+    if large := [cells.shown[key] for key in others if cells.counts[key] >= SMALLEST_GROUP]:
+        warnings.warn(
+            f'Column "{coding.name}" of the new data has {quoted(large)}, for which no item was split. These '
+            "people were scored with the first group's items. Check the spelling.",
+            stacklevel=2,
+        )
+    return dict.fromkeys(others, coding.otherwise)
 
 
 def _by_label(values: dict[Key, int], labels: dict[Key, str]) -> dict[Key, int]:

@@ -57,8 +57,11 @@ def revise(
     emptied = int(((responses.values != MISSING).any(axis=1) & (values == MISSING).all(axis=1)).sum())
     if emptied:
         work.done.append(f"This left {counted(emptied, 'more row')} with no response.")
+    kept = {part for item in items for part in item.parts}
+    gone = {part: MISSING for item in responses.items for part in item.parts if part not in kept}
     revised = replace(
         responses,
+        left_out=responses.left_out | gone,
         values=values,
         items=items,
         notes=(*responses.notes, *work.done),

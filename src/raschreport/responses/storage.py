@@ -24,13 +24,14 @@ def to_dataset(responses: Responses) -> "xr.Dataset":
     unnamed = index.set_names([None] * index.nlevels)  # a name may be another level's number
     levels = [_pack(unnamed.get_level_values(level)) for level in range(index.nlevels)]
     description: dict[str, Any] = {
-        "items": [asdict(item) | {"column": _portable(item.column)} for item in responses.items],
+        "items": [asdict(item) | {"column": portable(item.column)} for item in responses.items],
         "lowest": responses.lowest,
         "groups": {name: list(group.categories) for name, group in responses.groups.items()},
         "group_coding": {name: asdict(coding) for name, coding in responses.group_coding.items()},
+        "left_out": responses.left_out,
         "notes": responses.notes,
         "cautions": responses.cautions,
-        "index_names": [_portable(name) for name in index.names],
+        "index_names": [portable(name) for name in index.names],
         "index_kinds": [kind for kind, _ in levels],
         "multi_index": isinstance(index, pd.MultiIndex),
         "covariates": {
@@ -41,7 +42,7 @@ def to_dataset(responses: Responses) -> "xr.Dataset":
     variables: dict[str, Any] = {"responses": (("row", "item"), responses.values)}
     if responses.ids is not None:
         kind, content = _pack(pd.Index(responses.ids.array))
-        description["ids"] = {"name": _portable(responses.ids.name), "kind": kind}
+        description["ids"] = {"name": portable(responses.ids.name), "kind": kind}
         variables["ids"] = ("ids_byte", _bytes(content))
     variables["description"] = ("description_byte", _bytes(json.dumps(description).encode()))
     for number, values in enumerate(responses.covariates.values()):
@@ -61,11 +62,11 @@ def from_dataset(dataset: "xr.Dataset") -> Responses:
         for number, kind in enumerate(stored["index_kinds"])
     ]
     index = pd.MultiIndex.from_arrays(levels) if stored["multi_index"] else levels[0]
-    index = index.set_names(list(_tuples(stored["index_names"])))
+    index = index.set_names(list(tuples(stored["index_names"])))
     ids = None
     if about := stored.get("ids"):
         values = _unpack(about["kind"], dataset["ids"].to_numpy().tobytes())
-        ids = pd.Series(values.array, index=index, name=_tuples(about["name"]))
+        ids = pd.Series(values.array, index=index, name=tuples(about["name"]))
     covariates = {}
     for number, (name, levels) in enumerate(stored.get("covariates", {}).items()):
         numbers = dataset[f"covariate_{number}"].to_numpy()
@@ -84,6 +85,7 @@ def from_dataset(dataset: "xr.Dataset") -> Responses:
         group_coding={name: _column(coding) for name, coding in stored["group_coding"].items()},
         covariates=covariates,
         ids=ids,
+        left_out=stored.get("left_out", {}),
     )
 
 
@@ -92,7 +94,7 @@ def _pack(level: pd.Index) -> tuple[str, bytes]:
     if isinstance(level, pd.RangeIndex):
         return "range", json.dumps([level.start, level.stop, level.step]).encode()
     if level.dtype == object and level.inferred_type not in ("string", "date", "time", "decimal", "bytes"):
-        return "json", json.dumps([_portable(label) for label in level]).encode()
+        return "json", json.dumps([portable(label) for label in level]).encode()
     if isinstance(level, pd.CategoricalIndex) and level.categories.inferred_type != "string":
         return _pack(pd.Index(np.asarray(level)))
     return "parquet", pd.DataFrame({"level": level}).to_parquet(index=False)
@@ -102,7 +104,7 @@ def _unpack(kind: str, content: bytes) -> pd.Index:
     if kind == "range":
         return pd.RangeIndex(*json.loads(content))
     if kind == "json":
-        return pd.Index(list(_tuples(json.loads(content))), dtype=object, tupleize_cols=False)
+        return pd.Index(list(tuples(json.loads(content))), dtype=object, tupleize_cols=False)
     return pd.Index(pd.read_parquet(BytesIO(content))["level"])
 
 
@@ -110,25 +112,25 @@ def _bytes(content: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(content, dtype=np.uint8)
 
 
-def _portable(label: Any) -> Any:
+def portable(label: Any) -> Any:
     """A label as JSON holds it: itself if it is a number, string or tuple of them, otherwise its text."""
     if isinstance(label, tuple):
-        return [_portable(part) for part in label]
+        return [portable(part) for part in label]
     if isinstance(label, np.number | np.bool_):
         return label.item()
     return label if label is None or isinstance(label, int | float | str) else str(label)
 
 
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+def tuples(value: Any) -> Any:
+    return tuple(map(tuples, value)) if isinstance(value, list) else value
 
 
 def _column(stored: dict[str, Any]) -> Column:
-    return Column(**{key: _tuples(value) for key, value in stored.items()})
+    return Column(**{key: tuples(value) for key, value in stored.items()})
 
 
 def _item(stored: dict[str, Any]) -> Item:
-    facts = {key: _tuples(stored[key]) for key in ("name", "wording", "labels", "column", "top")}
+    facts = {key: tuples(stored[key]) for key in ("name", "wording", "labels", "column", "top")}
     return Item(**facts, coding=_coding(stored["coding"], stored["name"]))
 
 

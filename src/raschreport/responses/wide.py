@@ -22,7 +22,7 @@ from raschreport.responses.missing import MissingCodes
 from raschreport.responses.model import Item, Responses
 from raschreport.responses.names import Names, selector
 from raschreport.responses.phrases import agree, quoted
-from raschreport.responses.scoring import score
+from raschreport.responses.scoring import Scores, score
 from raschreport.responses.selection import select_items
 
 
@@ -109,7 +109,16 @@ def prepare(
         {name: grouping.coding for name, grouping in grouped.items()},
         regressors,
         ids,
+        {own.name: _constant(own, scores, own.column in turned) for own in answers if own not in varied},
     )
+
+
+def _constant(item: Answers, scores: Scores, reverse: bool) -> int:
+    """The value that everyone gave an item, or MISSING if there is none on the scale."""
+    top = len(item.order) - 1 if item.order else max(own.top for own in scores.items)
+    keys = list(item.order) or [float(scores.lowest + value) for value in range(top + 1)]
+    values = [value for value, key in enumerate(keys[::-1] if reverse else keys) if key in item.categories]
+    return values[0] if values else MISSING
 
 
 def _answers(

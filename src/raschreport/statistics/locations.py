@@ -9,13 +9,14 @@ import pandas as pd
 from raschreport.kernels import Bools, Floats, Ints, moments
 from raschreport.models.likelihood import Likelihood, Located
 from raschreport.models.model import Model
-from raschreport.models.pooled import Pooled, origins
+from raschreport.models.pooled import origins
 from raschreport.models.quadrature import Grid
 from raschreport.models.scores import Scores
 from raschreport.models.simulation import draw_traits
-from raschreport.parallel import seeded, threaded
+from raschreport.parallel import seeded
 from raschreport.statistics.conditional import Conditional
 from raschreport.statistics.dif import Z
+from raschreport.statistics.persons import eap
 from raschreport.statistics.scale import Scale
 from raschreport.statistics.summaries import hdi, weighted_moments
 from raschreport.statistics.wle import wle
@@ -23,25 +24,6 @@ from raschreport.statistics.wle import wle
 _JOBS = 20
 # RMU draws this many people of a larger group, and scales their scatter up to the group's size.
 _DRAWN_PER_GROUP = 16
-
-
-def eap(draws: Pooled, parts: Sequence[Scores]) -> Floats:
-    """Posterior mean and SD of any patterns, averaged over all of `draws`: parts x 2 x patterns."""
-    likelihood = Likelihood(parts)
-    draws = draws.serving(likelihood)
-    data = likelihood.on(draws.grid)
-
-    def sums(vectors: Floats) -> Floats:
-        total = np.zeros((len(parts), 2, len(likelihood.size)))
-        for vector in vectors:
-            for groups, found in likelihood.located(vector, data):
-                for j, (weights, traits) in enumerate(found):
-                    total[j, :, groups] += np.array([traits, traits**2]) @ weights
-        return total
-
-    average = np.sum(threaded(sums, np.array_split(draws.vectors, _JOBS)), axis=0) / len(draws.vectors)
-    mean, square = average[:, 0], average[:, 1]
-    return np.stack([mean, np.sqrt(square - mean**2)], axis=1)[..., likelihood.group_of]
 
 
 def score_table(scale: Scale, scales: Sequence[Scale], form: Bools) -> pd.DataFrame:
@@ -59,7 +41,7 @@ def score_table(scale: Scale, scales: Sequence[Scale], form: Bools) -> pd.DataFr
             values = np.full((len(total), len(other.scores.top)), 1 if other.part < scale.part else -1)
         values = np.where(form[other.scores.columns], values, -1).astype(np.int8)
         parts.append(replace(other.scores, values=values, count=np.ones_like(total)))
-    mean, sd = eap(scale.fit.pooled.thinned(scale.fit.checked), parts)[scale.part]
+    mean, sd = eap(scale.fit.summary.points, parts)[scale.part]
     estimate, error = wle(parts[scale.part].mask, total, scale.estimates, scale.scores.top)
     return scale.table(score=total, wle=estimate, wle_se=error, eap=mean, eap_sd=sd)
 
