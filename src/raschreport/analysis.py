@@ -12,6 +12,7 @@ import pandas as pd
 from raschreport.calibration import Instrument
 from raschreport.catalogue import CATALOGUE
 from raschreport.diagnosis import Diagnosis
+from raschreport.diagnosis.findings import Step
 from raschreport.errors import DataError
 from raschreport.kernels import Bools
 from raschreport.lazy import Lazy
@@ -26,7 +27,7 @@ from raschreport.parallel import one_blas_thread
 from raschreport.progress import Progress
 from raschreport.responses.model import Responses
 from raschreport.settings import Settings
-from raschreport.statistics import dif, locations, loo
+from raschreport.statistics import dif, locations, loo, persons
 from raschreport.statistics.impact import Impact
 from raschreport.statistics.persons import Calibrated
 from raschreport.statistics.replication import Replication
@@ -67,6 +68,26 @@ class Analysis:
             )
         if responses.covariates:
             self._check_covariates()
+
+    @property
+    def parts(self) -> dict[str, "Analysis"]:
+        """As a `Battery` has its subscales."""
+        return {"": self}
+
+    @property
+    def cautions(self) -> Sequence[str]:
+        return self.responses.cautions
+
+    @property
+    def people(self) -> int:
+        return int(self.responses.independent.sum())
+
+    @property
+    def next_step(self) -> Step | None:
+        return self.diagnosis.next_step
+
+    def persons(self) -> pd.DataFrame:
+        return persons.by_row(self.located.values(), self.patterns, self.responses.index)
 
     @property
     def hurdle_applies(self) -> bool:
@@ -113,7 +134,12 @@ class Analysis:
 
     @property
     def required_groups(self) -> list[str]:
-        """The variables whose groups always get populations of their own: those that split an item."""
+        """The variables whose groups always get populations of their own: the occasions, and `split_by`."""
+        occasions = self.responses.occasions
+        return list(dict.fromkeys([*([occasions.variable] if occasions else []), *self.split_by]))
+
+    @property
+    def split_by(self) -> list[str]:
         return list(dict.fromkeys(split.variable for item in self.responses.items for split in item.splits))
 
     def declare(self, name: str, groups: Sequence[str]) -> Model:
@@ -212,7 +238,7 @@ class Analysis:
     @cached_property
     def forms(self) -> dict[str, Bools]:
         """The items of each group, or combination of groups, that has its own; under "" if none is split."""
-        items, variables = self.responses.items, self.required_groups
+        items, variables = self.responses.items, self.split_by
         splits = [split for item in items for split in item.splits]
         levels = [dict.fromkeys(s.groups[0] for s in splits if s.variable == name) for name in variables]
         return {

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from raschreport.analysis import Analysis
+from raschreport.battery import Battery, stacked
 from raschreport.sections import calibration, flags
 from raschreport.sections.results import Results
 from raschreport.sections.supplement import software
@@ -27,6 +28,10 @@ class History:
     # What each earlier round found, or the analysis that can say.
     earlier: tuple[Outcome | Analysis, ...] = ()
     software: dict[str, str] = field(default_factory=software)
+    # With subscales, each has the rounds that changed it, and the whole has no `earlier`.
+    subscales: dict[str, "History"] = field(default_factory=dict)
+    # A subscale's script has these in place of `revisions`: the whole's, its choice, and its own since.
+    calls: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, constructor: str, arguments: dict[str, Any]) -> "History":
@@ -34,20 +39,27 @@ class History:
             constructor, {name: literal(value) for name, value in arguments.items() if value is not None}
         )
 
-    def after(self, analysis: Analysis, arguments: dict[str, Any], change: str) -> "History":
+    def after(self, analysis: Any, arguments: dict[str, Any], change: str) -> "History":
         given = {name: value for name, value in arguments.items() if value is not None}
         return replace(
             self,
             revisions=(*self.revisions, call("report.revise", given)),
+            calls=self.calls and (*self.calls, call("report.revise", given)),
             changes=(*self.changes, change),
             earlier=(*self.earlier, analysis),
             software=software(),
         )
 
+    def of_subscale(self, name: str) -> "History":
+        own, calls = self.subscales.get(name, self), self.calls or self.revisions
+        return replace(own, calls=(*calls, f"report.subscales[{literal(name)}]"))
+
     def outcomes(self) -> list[Outcome]:
         return [_outcome(found) if isinstance(found, Analysis) else found for found in self.earlier]
 
-    def table(self, analysis: Analysis) -> pd.DataFrame:
+    def table(self, analysis: Analysis | Battery) -> pd.DataFrame:
+        if isinstance(analysis, Battery):
+            return stacked({name: self.of_subscale(name).table(own) for name, own in analysis.parts.items()})
         table = pd.DataFrame([*self.outcomes(), _outcome(analysis)])
         return pd.concat([pd.DataFrame({"round": table.index, "change": self.changes}), table], axis=1)
 
@@ -70,7 +82,7 @@ class History:
             "    sys.argv[1],",
             *(f"    {name}={value}," for name, value in arguments.items()),
             ")",
-            *(f"report = {revision}" for revision in self.revisions),
+            *(f"report = {revision}" for revision in self.calls or self.revisions),
             *(f"report.add_text({literal(key)}, {literal(text)})" for key, text in texts.items()),
             f'report.render(*(sys.argv[2:] or ["reproduced.html"]){omitted})',
         ]

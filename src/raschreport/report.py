@@ -12,6 +12,7 @@ import pandas as pd
 
 from raschreport import render, responses, sections
 from raschreport.analysis import Analysis
+from raschreport.battery import Battery, analysis_of, side_by_side
 from raschreport.calibration import Calibration
 from raschreport.document.blocks import Block, Document, Figure, Section, Table, figures_in, walk, with_text
 from raschreport.document.omission import without
@@ -23,8 +24,9 @@ from raschreport.models.fit import Fit
 from raschreport.progress import Progress, brief_interrupt
 from raschreport.render.notebook import Files, View
 from raschreport.responses.phrases import counted, listed
+from raschreport.rounds import revised
 from raschreport.settings import Settings
-from raschreport.statistics import persons
+from raschreport.source import literal
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
 type Location = str | PathLike[str]
 type Data = pd.DataFrame | Location
+type Items = str | Sequence[Hashable]
 type Keys = str | Sequence[str] | None
 
 _CODING = (
@@ -47,6 +50,8 @@ _CODING = (
     "sheet",
     "encoding",
     "covariates",
+    "time",
+    "occasions",
 )
 _MAIN_FIGURES = ("pcm_targeting", "infit")
 
@@ -73,9 +78,11 @@ class RaschReport:
     data
         A DataFrame or a file, with one row per person.
     items
-        The item columns, or a pattern such as "q*".
+        The item columns, or a pattern such as "q*"; or a mapping from each subscale's name to its items.
     id, groups
         The identifier column; the column or columns to test for differential item functioning.
+    time, occasions
+        With a row per person and occasion: the column of occasions; their order, if names do not give it.
     covariates
         Columns, numbers or factors, that the trait is regressed on.
     missing, lowest, reverse
@@ -107,10 +114,12 @@ class RaschReport:
     def __init__(
         self,
         data: Data,
-        items: str | Sequence[Hashable] | None = None,
+        items: Items | Mapping[str, Items] | None = None,
         *,
         id: Hashable = None,
         groups: Hashable | Sequence[Hashable] = None,
+        time: Hashable = None,
+        occasions: Sequence[Hashable] | None = None,
         covariates: Hashable | Sequence[Hashable] = None,
         missing: Any = None,
         lowest: int | None = None,
@@ -136,14 +145,12 @@ class RaschReport:
         given = locals()
         coding: dict[str, Any] = {name: given[name] for name in _CODING}
         settings = Settings.checked(**{setting.name: given[setting.name] for setting in fields(Settings)})
-        prepared = responses.prepare(data, **coding)
-        # The script that repeats the analysis names the items, and so needs no word of the identifier.
-        recorded = (
-            coding | {"id": None} | ({"items": [i.column for i in prepared.items]} if items is None else {})
-        )
-        self._begin(
-            Analysis(prepared, settings, Progress(progress)), History.of("RaschReport", recorded), template
-        )
+        study = responses.prepare_study(data, **coding)
+        # The script that repeats the analysis names the items, and so needs the identifier only to pair rows.
+        recorded = coding | ({"id": None} if time is None else {})
+        if items is None and isinstance(study, responses.Responses):
+            recorded["items"] = [item.column for item in study.items]
+        self._begin(analysis_of(study, settings, progress), History.of("RaschReport", recorded), template)
 
     @classmethod
     def from_long(
@@ -161,8 +168,28 @@ class RaschReport:
         coding: dict[str, Any] = {"person": person, "item": item, "response": response}
         coding |= {name: options.pop(name) for name in _CODING if name in options}
         settings = Settings.checked(**options)
-        analysis = Analysis(responses.prepare_long(data, **coding), settings, Progress(progress))
+        analysis = analysis_of(responses.prepare_long(data, **coding), settings, progress)
         return cls.__new__(cls)._begin(analysis, History.of("RaschReport.from_long", coding), template)
+
+    @classmethod
+    def from_wide(
+        cls,
+        data: Data,
+        occasions: Mapping[Any, Items],
+        *,
+        template: Location | None = None,
+        progress: bool = True,
+        **options: Any,
+    ) -> Self:
+        """From repeated measures with one row per person. The other arguments are the constructor's.
+
+        `occasions` maps each occasion, earliest first, to its columns: `{"pre": "t1_*", "post": "t2_*"}`.
+        """
+        coding: dict[str, Any] = {"occasions": occasions}
+        coding |= {name: options.pop(name) for name in _CODING if name in options}
+        settings = Settings.checked(**options)
+        analysis = analysis_of(responses.prepare_wide(data, **coding), settings, progress)
+        return cls.__new__(cls)._begin(analysis, History.of("RaschReport.from_wide", coding), template)
 
     @classmethod
     def load(
@@ -186,36 +213,61 @@ class RaschReport:
         return cls.__new__(cls)._begin(analysis, history, template, texts)
 
     def _begin(
-        self, analysis: Analysis, history: History, template: Location | None, texts: Mapping[str, str] = {}
+        self,
+        analysis: Analysis | Battery,
+        history: History,
+        template: Location | None,
+        texts: Mapping[str, str] = {},
+        warn: bool = True,
     ) -> Self:
-        self._analysis, self._history, self._texts = analysis, history, dict(texts)
+        self._whole, self._history, self._texts = analysis, history, dict(texts)
         self._template = None if template is None else Path(template).expanduser().absolute()
         self._images = render.Images()
         self._written: Document | None = None
-        for caution in analysis.responses.cautions:
+        self._subscales = Lazy(filter(None, analysis.parts), self._subscale)
+        for caution in analysis.cautions if warn else ():
             warnings.warn(caution, stacklevel=3)
         return self
 
     @property
+    def _analysis(self) -> Analysis:
+        """For what only one scale can do."""
+        if isinstance(self._whole, Battery):
+            first = literal(next(iter(self._whole.parts)))
+            raise DataError(
+                f"This is for one scale. Ask it of a subscale, such as report.subscales[{first}]."
+            )
+        return self._whole
+
+    def _subscale(self, name: str) -> Self:
+        begun = self._whole.parts[name], self._history.of_subscale(name), self._template
+        return self.__new__(type(self))._begin(*begun, warn=False)
+
+    @property
+    def subscales(self) -> Mapping[str, Self]:
+        """Each subscale's own report, which shares its fits with this one. Empty for one scale."""
+        return self._subscales
+
+    @property
     def model(self) -> str:
         """The model that the report is about: "pcm" or "hurdle"."""
-        return self._analysis.reported
+        return self._whole.reported
 
     @property
     @brief_interrupt()
     def next_step(self) -> dict[str, Any] | None:
         """The arguments of `revise` that answer the first diagnosis, or None if no revision would help."""
-        return self._analysis.diagnosis.next_step
+        return self._whole.next_step
 
     @property
     def fits(self) -> Mapping[str, Fit]:
         """The fitted models, each with `.model` (PyMC) and `.trace` (ArviZ)."""
-        return self._analysis.fits
+        return self._whole.fits
 
     @property
     def tables(self) -> Mapping[str, pd.DataFrame]:
         """Unrounded results by name. Each look-up gives a copy, so editing it changes nothing here."""
-        analysis = self._analysis
+        analysis = self._whole
 
         def table(name: str) -> pd.DataFrame:
             return self._history.table(analysis) if name == "revisions" else analysis.tables[name].copy()
@@ -226,8 +278,7 @@ class RaschReport:
     @brief_interrupt()
     def persons(self) -> pd.DataFrame:
         """Locations and person fit, one row per input row."""
-        analysis = self._analysis
-        return persons.by_row(analysis.located.values(), analysis.patterns, analysis.responses.index)
+        return side_by_side({name: part.persons() for name, part in self._whole.parts.items()})
 
     @property
     def figures(self) -> Mapping[str, "matplotlib.figure.Figure"]:
@@ -269,24 +320,23 @@ class RaschReport:
         recode: Any = None,
         combine: Any = None,
         split: Any = None,
+        subscales: Mapping[str, Items] | None = None,
     ) -> Self:
         """A new report with items dropped, reversed, summed or split by group, or with categories merged.
 
         For example `drop=["q3"]`, `recode={3: 2}`, `combine=[["q2", "q6"]]`, `split={"q4": "gender"}`.
+        `subscales={"mood": "m*", "sleep": "s*"}` divides the items, after the other steps.
         """
-        old = self._analysis
         changes = {"drop": drop, "reverse": reverse, "recode": recode, "combine": combine, "split": split}
-        revised, change = responses.revise(old.responses, **changes)
-        analysis = Analysis(revised, old.settings, Progress(old.progress.shown))
-        return self.__new__(type(self))._begin(
-            analysis, self._history.after(old, changes, change), self._template
-        )
+        analysis, history = revised(self._whole, self._history, changes, subscales)
+        return self.__new__(type(self))._begin(analysis, history, self._template)
 
     @property
     @brief_interrupt()
     def calibration(self) -> Calibration:
         """The items, coding and estimates, to hand on. It holds no person's data."""
-        return Calibration(self._analysis.settings.title, {"": self._analysis.instrument})
+        instruments = {name: part.instrument for name, part in self._whole.parts.items()}
+        return Calibration(self._whole.settings.title, instruments)
 
     def score(
         self, data: Data, *, id: Hashable = None, sheet: str | int | None = None, encoding: str | None = None
@@ -308,7 +358,7 @@ class RaschReport:
 
         Its responses are scores: each item counts from 0 for its lowest used category.
         """
-        return self.calibration.item_model(scale)
+        return Calibration("", {"": self._analysis.instrument}).item_model(scale)
 
     @brief_interrupt()
     def render(self, *paths: Location, omit: Keys = None) -> list[Path]:
@@ -318,7 +368,7 @@ class RaschReport:
         """
         checked = render.check_outputs(paths, template=self._template)
         document = without(self._document(render.file_types(checked)), _listed(omit))
-        with self._analysis.progress.stage("Drawing and typesetting"):
+        with self._whole.progress.stage("Drawing and typesetting"):
             return Files(render.render(document, checked, template=self._template, images=self._images))
 
     @brief_interrupt()
@@ -331,10 +381,10 @@ class RaschReport:
         document = without(self._document(render.EXPORT_FILE_TYPES), _listed(omit))
         tables = {name: table for name, table in self.tables.items() if len(table)}
         if persons:
-            tables["persons"] = _joinable(self.persons, self._analysis.responses.ids)
-        files = {"reproduce.py": self._history.script(self._analysis.settings, self._texts, _listed(omit))}
+            tables["persons"] = _joinable(self.persons, next(iter(self._whole.parts.values())).responses.ids)
+        files = {"reproduce.py": self._history.script(self._whole.settings, self._texts, _listed(omit))}
         files["calibration.json"] = self.calibration.to_json()
-        with self._analysis.progress.stage("Exporting"):
+        with self._whole.progress.stage("Exporting"):
             return render.export(
                 document, folder, tables=tables, files=files, template=self._template, images=self._images
             )
@@ -348,7 +398,7 @@ class RaschReport:
         if target.suffix.lower() != ".nc":
             raise DataError(f"A saved report needs a file name that ends in .nc, not {target.name}.")
         render.check_writable_file(target)
-        saving.save(target, self._analysis, self._history, self._texts)
+        saving.save(target, self._whole, self._history, self._texts)
         return target
 
     def _document(self, file_types: Sequence[str] = ()) -> Document:
@@ -382,9 +432,17 @@ class RaschReport:
         return self._overview()._repr_markdown_()
 
     def __repr__(self) -> str:
-        analysis = self._analysis
+        parts = [part.responses for part in self._whole.parts.values()]
+        sizes = [
+            counted(self._whole.people, "person", "people"),
+            counted(sum(len(p.items) for p in parts), "item"),
+        ]
+        more = ""
+        if len(parts) > 1:
+            sizes, more = [*sizes, counted(len(parts), "subscale")], ", .subscales"
+        if occasions := parts[0].occasions:
+            sizes, more = [*sizes, counted(len(occasions.labels), "occasion")], f"{more}, .changes"
         return (
-            f"RaschReport({counted(int(analysis.patterns.count.sum()), 'person', 'people')}, "
-            f"{counted(len(analysis.columns), 'item')})\n"
-            'Next: .render("report.html"), .tables, .figures, .persons, .sections, .revise(...)'
+            f"RaschReport({', '.join(sizes)})\n"
+            f'Next: .render("report.html"), .tables, .figures, .persons{more}, .sections, .revise(...)'
         )

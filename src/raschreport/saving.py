@@ -4,7 +4,8 @@ Format 2: the root has the attributes `format`, `format_version` and `sha256`, a
 `description`. The group `responses` is what `responses.to_dataset` writes. `fits/NAME` has the groups
 `posterior`, `log_prior` and `sample_stats`, under the PyMC model's names, and `parameters` and
 `prior_parameters`, under the names of `models.parameters.Parameters`. The user's own population and priors
-are kept as their descriptions, and as the densities that were drawn, so no code is stored.
+are kept as their descriptions, and as the densities that were drawn, so no code is stored. With subscales,
+`subscales/NUMBER` has each one's `responses` and `fits`, and the JSON has a list `subscales`.
 
 Format 1 differs in its fits, which all have one normal population; see `models.storage.restore_format_1`.
 """
@@ -19,6 +20,7 @@ import numpy as np
 import xarray as xr
 
 from raschreport.analysis import Analysis
+from raschreport.battery import Battery
 from raschreport.errors import DataError
 from raschreport.history import History
 from raschreport.models import storage
@@ -43,22 +45,34 @@ def _checksum(tree: xr.DataTree) -> str:
     return digest.hexdigest()
 
 
-def save(path: Path, analysis: Analysis, history: History, texts: dict[str, str]) -> None:
+def _described(
+    analysis: Analysis | Battery, history: History
+) -> tuple[dict[str, Any], dict[str, xr.Dataset]]:
+    """The JSON and the groups of a scale, or of each subscale."""
+    own = {"history": asdict(replace(history, earlier=tuple(history.outcomes()), subscales={}))}
+    if isinstance(analysis, Battery):
+        parts = {name: _described(part, history.of_subscale(name)) for name, part in analysis.parts.items()}
+        return own | {"subscales": [{"name": name, **found} for name, (found, _) in parts.items()]}, {
+            f"subscales/{number}/{key}": group
+            for number, (_, groups) in enumerate(parts.values())
+            for key, group in groups.items()
+        }
     fits = {name: storage.describe_fit(fit) for name, fit in analysis.fits.items()}
-    description = {
-        "settings": analysis.settings.arguments(),
+    return own | {
         "population": storage.describe_population(analysis.population),
-        "history": asdict(replace(history, earlier=tuple(history.outcomes()))),
-        "texts": texts,
         "fits": {name: described for name, (described, _) in fits.items()},
-    }
-    text = json.dumps(description, default=lambda own: {_OWN: own.description})
-    groups = {
-        "/": xr.Dataset({"description": ("json_byte", np.frombuffer(text.encode(), np.uint8))}),
+    }, {
         "responses": to_dataset(analysis.responses),
         **{f"fits/{name}/{key}": group for name, (_, own) in fits.items() for key, group in own.items()},
     }
-    tree = xr.DataTree.from_dict(groups)
+
+
+def save(path: Path, analysis: Analysis | Battery, history: History, texts: dict[str, str]) -> None:
+    description, groups = _described(analysis, history)
+    description |= {"settings": analysis.settings.arguments(), "texts": texts}
+    text = json.dumps(description, default=lambda own: {_OWN: own.description})
+    root = xr.Dataset({"description": ("json_byte", np.frombuffer(text.encode(), np.uint8))})
+    tree = xr.DataTree.from_dict({"/": root, **groups})
     tree.attrs = {"format": "raschreport", "format_version": FORMAT_VERSION, "sha256": _checksum(tree)}
     with atomic(path) as temporary:
         tree.to_netcdf(temporary, engine="h5netcdf")
@@ -97,16 +111,36 @@ def _settings(saved: dict[str, Any], given: dict[str, Any]) -> Settings:
     return again
 
 
-def load(path: Path, progress: Progress, **own: Any) -> tuple[Analysis, History, dict[str, str]]:
+def load(path: Path, progress: Progress, **own: Any) -> tuple[Analysis | Battery, History, dict[str, str]]:
     """`own` may give the user's `population` and `priors` again."""
     tree = _read(path)
     description = json.loads(
         tree["description"].to_numpy().tobytes(), object_hook=lambda d: Own(d[_OWN]) if _OWN in d else d
     )
     settings = _settings(description["settings"], own)
+    history = _history(description["history"])
+    if "subscales" not in description:
+        return _analysis(tree, description, settings, progress), history, description["texts"]
+    saved = {
+        own["name"]: (tree.children["subscales"].children[str(n)], own)
+        for n, own in enumerate(description["subscales"])
+    }
+    parts = {name: _analysis(*own, settings, progress) for name, own in saved.items()}
+    history = replace(history, subscales={name: _history(own["history"]) for name, (_, own) in saved.items()})
+    return Battery(parts, settings, progress), history, description["texts"]
+
+
+def _history(saved: dict[str, Any]) -> History:
+    saved |= {key: tuple(value) for key, value in saved.items() if isinstance(value, list)}
+    return History(**saved)
+
+
+def _analysis(
+    tree: xr.DataTree, description: dict[str, Any], settings: Settings, progress: Progress
+) -> Analysis:
     analysis = Analysis(from_dataset(tree.children["responses"].to_dataset()), settings, progress)
     analysis.families = list(description["fits"])
-    first = tree.attrs["format_version"] == 1
+    first = tree.root.attrs["format_version"] == 1
     function = settings.population if isinstance(settings.population, Own) else None
     analysis.population = (
         Population() if first else storage.restore_population(description["population"], function)
@@ -115,6 +149,4 @@ def load(path: Path, progress: Progress, **own: Any) -> tuple[Analysis, History,
         saved = analysis.models[name], described, tree.children["fits"].children[name]
         fit = storage.restore_format_1(*saved, settings.seed) if first else storage.restore_fit(*saved)
         analysis.fits.made[name] = fit
-    history = description["history"]
-    history |= {key: tuple(value) for key, value in history.items() if isinstance(value, list)}
-    return analysis, History(**history), description["texts"]
+    return analysis

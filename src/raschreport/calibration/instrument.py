@@ -38,15 +38,14 @@ class Instrument:
     @classmethod
     def of(cls, responses: Responses, models: Mapping[str, Calibrated], reported: str) -> "Instrument":
         """Takes the coding alone from `responses`, and no name of a small group."""
-        answered = (responses.values != MISSING).any(axis=1)
         groups, group_coding, small = {}, {}, {}
         for variable in dict.fromkeys(split.variable for item in responses.items for split in item.splits):
-            sizes = responses.groups[variable][answered].value_counts()
+            sizes = responses.sizes(variable)
             small[variable] = {str(name) for name, size in sizes.items() if size < SMALLEST_GROUP}
             names, coding = tuple(responses.groups[variable].categories), responses.group_coding[variable]
             groups[variable], group_coding[variable] = _pooled(names, coding, small[variable])
         items = tuple(replace(item, coding=_unnamed(item.coding, small)) for item in responses.items)
-        people, left_out = int(answered.sum()), tuple(responses.left_out)
+        people, left_out = int(responses.independent.sum()), tuple(responses.left_out)
         return cls(items, responses.lowest, groups, group_coding, dict(models), reported, people, left_out)
 
     @property

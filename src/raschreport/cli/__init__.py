@@ -84,9 +84,14 @@ def _report(words: list[str]) -> int:
     data: Any = source
     if given["file"] == "demo":
         data, coding = raschreport.datasets.phq9(), {"items": "q*", "groups": "gender"} | coding
+    if "subscales" in given:
+        if "items" in given:
+            raise DataError("--subscales names the items, so leave out --items.")
+        coding["items"] = arguments(given, "revision")["subscales"]
     if "check" in given:
         return _check(data, coding)
-    build = raschreport.RaschReport.from_long if long else raschreport.RaschReport
+    report = raschreport.RaschReport
+    build = report.from_long if long else report.from_wide if _is_wide(coding) else report
     return _write(build(data, **coding, **settings), source, given)
 
 
@@ -97,16 +102,25 @@ def _load(source: Path, options: dict[str, Any], given: dict[str, Any]) -> Any:
             "which keeps its own data and settings."
         )
     report = raschreport.RaschReport.load(source, **{k: v for k, v in options.items() if k in _UNSAVED})
-    return report.revise(reverse=options["reverse"]) if "reverse" in options else report
+    changes = arguments(given, "revision") | {name: options[name] for name in options if name == "reverse"}
+    return report.revise(**changes) if changes else report
+
+
+def _is_wide(coding: dict[str, Any]) -> bool:
+    return isinstance(coding.get("occasions"), dict)
 
 
 def _check(data: Any, coding: dict[str, Any]) -> int:
-    from raschreport.responses import prepare, prepare_long
+    from raschreport.responses import prepare_long, prepare_study, prepare_wide, subscales
     from raschreport.responses.overview import overview
 
-    responses = prepare_long(data, **coding) if "person" in coding else prepare(data, **coding)
-    show(overview(responses))
-    for caution in responses.cautions:
+    read: Any = prepare_long if "person" in coding else prepare_wide if _is_wide(coding) else prepare_study
+    study = read(data, **coding)
+    if divided := isinstance(study, dict):
+        show("\n\n".join(f"Subscale {name}: {overview(own)}" for name, own in study.items()))
+    else:
+        show(overview(study))
+    for caution in subscales.cautions(study) if divided else study.cautions:
         say("warning", caution)
     return 0
 

@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 from raschreport.errors import DataError
 
-type Group = Literal["output", "data", "long", "document", "analysis"]
+type Group = Literal["output", "data", "long", "revision", "document", "analysis"]
 
-_TITLES = {"long": "data with one row per response"}
+_TITLES = {"revision": "subscales", "long": "data with one row per response"}
 # Words that may start with a minus, or be several numbers in one.
 _CODES = r"[-\d, ]*\d"
 
@@ -74,6 +74,18 @@ def _numbers(words: list[str]) -> dict[str, float]:
         raise ValueError(f"takes numbers: {error}") from error
 
 
+def _sets(words: list[str]) -> Any:
+    """Plain names, or `mood=m* sleep=s1,s2`. A plain word after a pair belongs to it."""
+    if not _pair(words[0]) and not re.match(r"\d+=\S", words[0]):
+        return words
+    sets: dict[str, list[str]] = {}
+    for word in words:
+        if "=" in word:
+            name, word = word.split("=", 1)
+        sets.setdefault(name, []).append(word)
+    return sets
+
+
 @dataclass(frozen=True)
 class Option:
     """`name` is the Python argument's. An option takes one word, unless it has `read` or an action."""
@@ -116,9 +128,14 @@ _ALL = [
     Option("persons", "output", None, "add a row per person, with --id, to the export", more=_SWITCH),
     Option("save", "output", "FILE.nc", "also save the fit, to use later as FILE"),
     Option("check", "output", None, "only read the data and print what was understood", more=_SWITCH),
-    Option("items", "data", "NAME", 'item columns, or a pattern such as "q*"', list),
+    Option("items", "data", "NAME", 'item columns, or a pattern such as "q*"; or subscales, as in '
+           '"mood=m*" sleep=s1,s2', _sets),
+    Option("subscales", "revision", "NAME=ITEMS", "subscales, as in --items; divides a saved report", _sets),
     Option("id", "data", "NAME", "the identifier column, checked for repeats"),
     Option("groups", "data", "NAME", "columns to test for differential item functioning", list),
+    Option("time", "data", "NAME", "with --id and a row per person and occasion: the column of occasions"),
+    Option("occasions", "data", "NAME", 'the order of the values of --time; or, with a row per person, each '
+           'occasion\'s columns: "pre=t1_*" "post=t2_*"', _sets),
     Option("covariates", "data", "NAME", "columns, numbers or factors, that the trait is regressed on", list),
     Option("missing", "data", "CODE", "codes or labels that mean no answer: 9 -99, or for one item q1=8,9",
            _missing),

@@ -18,6 +18,7 @@ _ARGUMENT = re.compile(rf"(?<![\w\"'/\\-])({'|'.join(OPTIONS)})=")
 def as_options(message: str) -> str:
     """Restate advice such as `missing={"q1": [7, 9]}` as `--missing q1=7,9`."""
     message = message.replace("RaschReport.from_long", "--person, --item and --response")
+    message = message.replace("RaschReport.from_wide", "--occasions NAME=COLUMNS")
     done = ""
     while found := _ARGUMENT.search(message):
         option, rest = OPTIONS[found[1]], message[found.end() :]

@@ -4,7 +4,9 @@ from raschreport.responses.long import prepare_long
 from raschreport.responses.model import MISSING, Item, Responses, Split
 from raschreport.responses.new_people import encode
 from raschreport.responses.revision import revise
+from raschreport.responses.stacking import prepare_wide
 from raschreport.responses.storage import from_dataset, to_dataset
+from raschreport.responses.study import Study, prepare_study
 from raschreport.responses.wide import prepare
 
 __all__ = [
@@ -12,10 +14,13 @@ __all__ = [
     "Item",
     "Responses",
     "Split",
+    "Study",
     "encode",
     "from_dataset",
     "prepare",
     "prepare_long",
+    "prepare_study",
+    "prepare_wide",
     "revise",
     "to_dataset",
 ]

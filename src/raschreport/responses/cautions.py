@@ -15,14 +15,17 @@ _BLOCK_CELLS = 1_000_000
 _CORRELATED_CELLS = 4_000_000
 
 
-def find_cautions(values: NDArray[np.int8], items: tuple[Item, ...], lowest: int) -> tuple[str, ...]:
+def find_cautions(
+    values: NDArray[np.int8], items: tuple[Item, ...], lowest: int, person: NDArray[np.intp] | None = None
+) -> tuple[str, ...]:
+    """`person` says whose each row is, where people have several."""
     return (
         *_opposed(values, items),
         *_disconnected(values, items),
         *_floor(values, lowest),
         *_hole(values, lowest),
         *_cliffs(values, items, lowest),
-        *_small(values),
+        *_small(values, person),
     )
 
 
@@ -145,10 +148,11 @@ def _cliffs(values: NDArray[np.int8], items: tuple[Item, ...], lowest: int) -> I
                 )
 
 
-def _small(values: NDArray[np.int8]) -> Iterator[str]:
+def _small(values: NDArray[np.int8], person: NDArray[np.intp] | None) -> Iterator[str]:
     if values.shape[1] == 2:
         yield "With only two items, people are measured coarsely and most checks of fit say little."
-    people = int((values != MISSING).any(axis=1).sum())
+    answered = (values != MISSING).any(axis=1)
+    people = np.count_nonzero(answered if person is None else np.bincount(person[answered]))
     if people < FEW_PEOPLE:
         yield (
             f"Only {counted(people, 'person', 'people')} responded. Estimates are imprecise and lean on the "

@@ -39,6 +39,6 @@ def reject_repeats(ids: pd.Series) -> None:
     if repeated:
         raise DataError(
             f'In column "{ids.name}", named in id=, {quoted(repeated, 4)} '
-            f"{agree(len(repeated), 'occurs', 'occur')} more than once. Keep one row per person, such as the "
-            "first occasion. For one row per response, use RaschReport.from_long."
+            f"{agree(len(repeated), 'occurs', 'occur')} more than once. For repeated measures, name the "
+            "occasions' column in time=. For one row per response, use RaschReport.from_long."
         )

@@ -1,6 +1,6 @@
 """Check and code data with one row per response."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +13,9 @@ from raschreport.read import Data, limits, load
 from raschreport.read.header import cell_text
 from raschreport.responses.cells import reject_failed_formulas
 from raschreport.responses.identifiers import distinct
-from raschreport.responses.model import Responses
 from raschreport.responses.names import Names, selector
 from raschreport.responses.phrases import counted
-from raschreport.responses.wide import prepare
+from raschreport.responses.study import Study, named_items, prepare_study
 
 
 def prepare_long(
@@ -28,14 +27,14 @@ def prepare_long(
     sheet: str | int | None = None,
     encoding: str | None = None,
     **options: Any,
-) -> Responses:
-    """As `prepare`, with people and items in order of first appearance, indexed by person."""
+) -> Study:
+    """As `prepare_study`, with people and items in order of first appearance, indexed by person and time."""
     table = load(
         data,
         max_rows=limits.RESPONSES,
         sheet=sheet,
         encoding=encoding,
-        select=selector(person, item, response, options.get("groups"), options.get("covariates")),
+        select=selector(person, item, response, *map(options.get, ("groups", "covariates", "time"))),
     )
     limits.check(len(table.frame), limits.RESPONSES, "rows", "Analyse a random sample of the people.")
     names = Names(table.frame.columns)
@@ -51,9 +50,18 @@ def prepare_long(
         reject_failed_formulas(table, column, [])
     frame = _identified(table.frame, person, item, response)
     rows, people = distinct(frame[person], table.from_text)
+    index, visits = people.rename(person), {}
+    if options.get("time") is not None:
+        time = options["time"] = names.one(options["time"], "time")
+        when = pd.factorize(frame[time], use_na_sentinel=False)[0]
+        _, first, visit = np.unique(rows * (when.max() + 1) + when, return_index=True, return_inverse=True)
+        people, rows, options["id"] = people[rows[first]], visit, person
+        visits = {person: people.array, time: frame[time].array.take(first)}
+        index = pd.MultiIndex.from_arrays(list(visits.values()), names=list(visits))
     columns, items = distinct(frame[item], table.from_text)
     item_names = Names(items.tolist(), "item")
-    chosen = item_names.labels if options.get("items") is None else item_names.find(options["items"], "items")
+    asked = options.get("items")
+    chosen = item_names.labels if asked is None else item_names.find(named_items(asked), "items")
     limits.check_design(len(people), len(chosen))
 
     cells = pd.Categorical(frame[response])
@@ -64,7 +72,7 @@ def prepare_long(
         if (repeated := pd.Series(rows[found]).duplicated().to_numpy()).any():
             raise DataError(
                 f'Person "{cell_text(people[rows[found][repeated][0]])}" has more than one row for item '
-                f'"{name}". Keep one response for each person and item, such as the first occasion.'
+                f'"{name}". Keep one response for each person and item, or name the occasions in time=.'
             )
         wide[name] = _spread(cells[found], rows[found], len(people))
     about_people = {
@@ -79,24 +87,26 @@ def prepare_long(
         wide[variable] = _per_person(frame[variable], rows, people, argument)
 
     def carried(facts: dict[Hashable, Any]) -> dict[Hashable, Any]:
-        sources = dict.fromkeys(chosen, response) | {variable: variable for variable in variables}
+        sources = dict.fromkeys(chosen, response) | {own: own for own in (*variables, *visits)}
         return {name: facts[source] for name, source in sources.items() if source in facts}
 
-    note = (
-        f"The data had one row per response and were arranged as {counted(len(people), 'person', 'people')}"
-    )
+    size = counted(people.nunique(), "person", "people")
+    note = f"The data had one row per response and were arranged as {size}"
     reshaped = replace(
         table,
-        frame=pd.DataFrame(wide, index=people.rename(person)),
+        frame=pd.DataFrame(wide | visits, index=index),
         kept=None,
         wording=table.value_labels.get(item, {}),
         value_labels=carried(table.value_labels),
         declared_missing=carried(table.declared_missing),
         notes=(*table.notes, f"{note} by {counted(len(chosen), 'item')}."),
     )
+    if isinstance(asked, Mapping):
+        chosen = {name: item_names.find(own, "items") for name, own in asked.items()}  # type: ignore[assignment]
+    if identifier is not None and not visits:
+        reshaped.frame[person], options["id"] = people.array, person
     options |= about_people | {"items": chosen}
-    prepared = prepare(reshaped, **options)
-    return prepared if identifier is None else replace(prepared, ids=prepared.index.to_series())
+    return prepare_study(reshaped, **options)
 
 
 def _identified(frame: pd.DataFrame, person: Hashable, item: Hashable, response: Hashable) -> pd.DataFrame:

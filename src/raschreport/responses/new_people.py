@@ -55,7 +55,15 @@ def encode(
         ids = read_ids(table.frame[names.one([responses.ids.name], "id")], table.from_text)
     index = table.frame.index.copy()
     return replace(
-        responses, values=values, index=index, groups=groups, notes=(), cautions=(), covariates={}, ids=ids
+        responses,
+        values=values,
+        index=index,
+        groups=groups,
+        notes=(),
+        cautions=(),
+        covariates={},
+        ids=ids,
+        occasions=None,
     )
 
 

@@ -18,7 +18,7 @@ def overview(responses: Responses) -> str:
             [item.name, *(str(n) if v <= item.top else "" for v, n in enumerate(counts)), str(absent)]
         )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [f"{counted(int(responded.sum()), 'respondent')}, {counted(len(items), 'item')}", ""]
+    lines = [f"{counted(int(responses.independent.sum()), 'respondent')}, {counted(len(items), 'item')}", ""]
     for (name, *cells), wording in zip(rows, ["", *(item.wording for item in items)], strict=True):
         numbers = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
         lines.append("  ".join([name.ljust(widths[0]), *numbers, wording]).rstrip())
@@ -27,8 +27,11 @@ def overview(responses: Responses) -> str:
         names = [item.name for item in items if item.labels == labels]
         which = "" if len(names) == len(items) else f" of {', '.join(names)}"
         lines.append(f"Categories{which}: " + "; ".join(map("{} = {}".format, codes, labels)))
-    for name, group in responses.groups.items():
-        sizes = group[responded].value_counts()
-        lines.append(f"Groups by {name}: " + "; ".join(f"{level} ({n:,})" for level, n in sizes.items()))
+    for name in responses.groups:
+        timed, sizes = responses.is_time(name), responses.sizes(name)
+        lines.append(
+            f"{'Occasions' if timed else 'Groups'} by {name}: "
+            + "; ".join(f"{level} ({n:,})" for level, n in sizes.items())
+        )
     lines += [f"Note: {note}" for note in responses.notes]
     return "\n".join(lines).rstrip()

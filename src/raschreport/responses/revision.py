@@ -1,6 +1,6 @@
 """One round of revision: drop and reverse items, merge categories, sum items, split items by group."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count, pairwise
 from typing import Any
@@ -18,6 +18,7 @@ from raschreport.responses.groups import SMALLEST_GROUP
 from raschreport.responses.model import Item, Responses
 from raschreport.responses.names import Names
 from raschreport.responses.notes import left_out_notes, reversal_notes
+from raschreport.responses.occasions import require_pairs
 from raschreport.responses.phrases import agree, counted, listed, quoted
 from raschreport.responses.scale import may_be_shorter
 from raschreport.responses.scoring import mirrored
@@ -36,20 +37,24 @@ def revise(
     recode: Any = None,
     combine: Any = None,
     split: Any = None,
+    taken: Sequence[str] = (),
 ) -> tuple[Responses, str]:
-    """The revised responses and a description. Steps run in the order of the arguments."""
+    """The revised responses and a description. Steps run in the order of the arguments.
+
+    No new item gets a name that is `taken`, as those of other subscales are.
+    """
     for name, value in (("recode", recode), ("split", split)):
         if value is not None and not isinstance(value, Mapping):
             example = "{3: 2}" if name == "recode" else '{"q3": "gender"}'
             raise DataError(f"{name}= must be a mapping, such as {example}.")
-    work = _Round(responses)
+    work = _Round(responses, taken)
     work.drop(drop)
     work.reverse(reverse)
     work.recode(recode or {})
     work.combine(combine)
     work.split(split or {})
     if not work.done:
-        raise DataError("Nothing to revise. Give drop=, reverse=, recode=, combine= or split=.")
+        raise DataError("Nothing to revise. Give drop=, reverse=, recode=, combine=, split= or subscales=.")
     work.drop_uninformative()
     limits.check_design(len(responses.values), len(work.entries))
     items = tuple(item for item, _ in work.entries.values())
@@ -65,18 +70,27 @@ def revise(
         values=values,
         items=items,
         notes=(*responses.notes, *work.done),
-        cautions=find_cautions(values, items, responses.lowest),
+        cautions=find_cautions(values, items, responses.lowest, responses.person),
     )
-    return revised, " ".join(work.done)
+    return require_pairs(revised), " ".join(work.done)
+
+
+def sets_of(combine: Any) -> list[tuple[Any, Any]]:
+    """Each sum's title, or None, and its items."""
+    if isinstance(combine, Mapping):
+        return list(combine.items())
+    if (parts := as_list(combine)) and all(map(pd.api.types.is_scalar, parts)):
+        return [(None, parts)]
+    return [(None, part) for part in parts]
 
 
 class _Round:
-    def __init__(self, responses: Responses) -> None:
+    def __init__(self, responses: Responses, taken: Sequence[str]) -> None:
         self.entries: dict[str, Entry] = {
             item.name: (item, responses.values[:, j]) for j, item in enumerate(responses.items)
         }
         self.lowest = responses.lowest
-        self.groups = responses.groups
+        self.groups, self.person, self.taken = responses.groups, responses.person, taken
         self.done: list[str] = []
 
     def find(self, wanted: Any, argument: str) -> list[str]:
@@ -133,14 +147,7 @@ class _Round:
             )
 
     def combine(self, combine: Any) -> None:
-        sets: list[tuple[Any, Any]]
-        if isinstance(combine, Mapping):
-            sets = list(combine.items())
-        elif (parts := as_list(combine)) and all(map(pd.api.types.is_scalar, parts)):
-            sets = [(None, parts)]
-        else:
-            sets = [(None, part) for part in parts]
-        for title, wanted in sets:
+        for title, wanted in sets_of(combine):
             names = self.find(wanted, "combine")
             if len(names) < 2:
                 raise DataError(
@@ -164,7 +171,9 @@ class _Round:
     def _sum_name(self, names: list[str]) -> str:
         if len(joined := "+".join(names)) <= LONGEST_NAME:
             return joined
-        return next(name for number in count(1) if (name := f"Sum {number}") not in self.entries)
+        return next(
+            name for number in count(1) if (name := f"Sum {number}") not in [*self.entries, *self.taken]
+        )
 
     def split(self, split: Mapping[Any, Any]) -> None:
         for wanted, variable in split.items():
@@ -175,7 +184,8 @@ class _Round:
             for name in self.find(wanted, "split"):
                 item, values = self.entries[name]
                 present = membership[values != MISSING]
-                sizes = present.value_counts()
+                rows = pd.DataFrame({"person": self.person[values != MISSING], "group": present})
+                sizes = rows.drop_duplicates()["group"].value_counts()
                 large = [str(level) for level in present.categories if sizes[level] >= SMALLEST_GROUP]
                 small = [str(level) for level in present.categories if 0 < sizes[level] < SMALLEST_GROUP]
                 if len(large) < 2:
@@ -223,7 +233,11 @@ class _Round:
 
     def _replace(self, names: list[str], new: list[Entry]) -> None:
         """Put `new` where the first of `names` stood."""
-        if taken := [item.name for item, _ in new if item.name in self.entries and item.name not in names]:
+        if taken := [
+            item.name
+            for item, _ in new
+            if item.name in [*self.entries, *self.taken] and item.name not in names
+        ]:
             raise DataError(f"There is already an item named {quoted(taken)}.")
         entries: dict[str, Entry] = {}
         for name, entry in self.entries.items():

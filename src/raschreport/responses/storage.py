@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from raschreport.responses.coding import MISSING, Column, Derived, Split
-from raschreport.responses.model import Item, Responses
+from raschreport.responses.model import Item, Occasions, Responses
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -44,6 +44,10 @@ def to_dataset(responses: Responses) -> "xr.Dataset":
         kind, content = _pack(pd.Index(responses.ids.array))
         description["ids"] = {"name": portable(responses.ids.name), "kind": kind}
         variables["ids"] = ("ids_byte", _bytes(content))
+    if occasions := responses.occasions:
+        kind, content = _pack(occasions.values)
+        description["occasions"] = {"variable": occasions.variable, "kind": kind}
+        variables |= {"person": ("row", occasions.person), "occasions": ("occasions_byte", _bytes(content))}
     variables["description"] = ("description_byte", _bytes(json.dumps(description).encode()))
     for number, values in enumerate(responses.covariates.values()):
         numbers = values.codes if isinstance(values, pd.Categorical) else values
@@ -71,21 +75,31 @@ def from_dataset(dataset: "xr.Dataset") -> Responses:
     for number, (name, levels) in enumerate(stored.get("covariates", {}).items()):
         numbers = dataset[f"covariate_{number}"].to_numpy()
         covariates[name] = numbers if levels is None else pd.Categorical.from_codes(numbers, levels)
+    groups = {
+        name: pd.Categorical.from_codes(dataset[f"group_{number}"].to_numpy(), categories=categories)
+        for number, (name, categories) in enumerate(stored["groups"].items())
+    }
+    occasions = None
+    if about := stored.get("occasions"):
+        when, values = (
+            groups[about["variable"]],
+            _unpack(about["kind"], dataset["occasions"].to_numpy().tobytes()),
+        )
+        rows = dataset["person"].to_numpy(), when.codes.astype(np.intp)
+        occasions = Occasions(about["variable"], *rows, values, tuple(when.categories))
     return Responses(
         values=dataset["responses"].to_numpy().astype(np.int8),
         items=tuple(map(_item, stored["items"])),
         lowest=stored["lowest"],
         index=index,
-        groups={
-            name: pd.Categorical.from_codes(dataset[f"group_{number}"].to_numpy(), categories=categories)
-            for number, (name, categories) in enumerate(stored["groups"].items())
-        },
+        groups=groups,
         notes=tuple(stored["notes"]),
         cautions=tuple(stored["cautions"]),
         group_coding={name: _column(coding) for name, coding in stored["group_coding"].items()},
         covariates=covariates,
         ids=ids,
         left_out=stored.get("left_out", {}),
+        occasions=occasions,
     )
 
 
