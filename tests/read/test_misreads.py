@@ -1,6 +1,7 @@
 """No row or cell disappears unmentioned, and files are read as their programs write them."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import openpyxl
@@ -9,6 +10,8 @@ import pyreadstat
 import pytest
 import rdata
 import xlsxwriter
+from hypothesis import example, given
+from hypothesis import strategies as st
 from surveys import LABELS, as_text, refusal, remedies, same, survey
 
 from raschreport import DataError
@@ -363,3 +366,28 @@ def test_a_group_named_na_where_na_is_also_an_empty_cell(file):
         same(responses, GAPS)
     path = file(lines(CLEAN.assign(sex=["Male", "Female", "NA"] * (N // 3))))
     assert list(prepare(path, groups="sex").groups["sex"].categories) == ["Female", "Male"]
+
+
+COMMENTS = st.lists(st.text("ab1 ,;\t\n\"'", max_size=12), min_size=1, max_size=4)
+
+
+@example(["", '"', '"'], ",", 0, False)
+@example(["", ",\n1"], ",", 0, True)
+@given(COMMENTS, st.sampled_from(",;\t"), st.integers(0, 5), st.booleans())
+def test_whatever_a_comment_holds_nobody_is_lost(tmp_path_factory, comments, sep, position, quoted):
+    """Comments without quoting, or that look like rows, may stop the reading. They never change an answer."""
+    frame, path = CLEAN[:40].copy(), tmp_path_factory.getbasetemp() / "comments.csv"
+    frame.insert(
+        position, "comment", ([*(f"so{text}" if quoted else text for text in comments), ""] * 40)[:40]
+    )
+    text = (
+        frame.to_csv(sep=sep, index=False)
+        if quoted
+        else lines(frame.replace(f"[\n{sep}]", "", regex=True), sep)
+    )
+    path.write_bytes(text.encode())
+    if quoted and all(comment.count(sep) < 3 for comment in comments):
+        same(prepare(path, items="q*"), CLEAN[:40])
+    else:
+        with suppress(DataError):
+            same(prepare(path, items="q*"), CLEAN[:40])

@@ -89,10 +89,12 @@ def reject_swallowed_rows(frame: pd.DataFrame, delimiter: str, first_number: int
             lines = [line.split(delimiter) for line in cell.splitlines() if line.strip()]
             pieces = [piece.strip(' "') for line in lines for piece in line]
             known = [piece for piece in pieces if piece in answers]
-            whole_rows = len(pieces) > (len(lines) - 1) * width and sum(map(bool, known)) > 1
-            if len(lines) > 1 and (whole_rows or len(known) > max(len(pieces) / 2, len(lines))):
+            whole_rows = len(pieces) >= max(len(lines) - 1, 1) * width and sum(map(bool, known)) > 1
+            # Rows may end before their last, empty cells.
+            short_rows = len(known) > max(len(pieces) / 2, len(lines) + 2)
+            if whole_rows or short_rows:
                 number = first_number + int((frame[column] == cell).to_numpy().argmax())
                 raise DataError(
                     f'In row {number}, cell {column + 1} begins with a quotation mark (") that makes one '
-                    f"cell of {len(lines):,} rows. {_QUOTES}"
+                    f"cell of {max(len(lines), 2):,} rows. {_QUOTES}"
                 )
