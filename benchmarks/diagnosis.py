@@ -24,7 +24,7 @@ CELLS = [
     *(("one trait", (cause,), 100) for cause in CAUSES),
     *(("one trait", pair, 8) for pair in combinations(CAUSES, 2)),
     ("hurdle", (), 60),
-    *(("hurdle", (cause,), 12) for cause in ("miskeyed", "dependence", "dif", "discrimination")),
+    *(("hurdle", (cause,), 12) for cause in ("dependence", "dif", "discrimination")),
     ("0 to 10", (), 100),
     ("equal thresholds", (), 100),
 ]

@@ -63,11 +63,20 @@ def _pairs(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _choice(frame: pd.DataFrame) -> pd.DataFrame:
-    faulty = frame["causes"].map({0: "no cause"}).fillna("with causes")
-    size = (frame["people"] >= LARGE).map({True: f"n ≥ {LARGE}", False: f"n < {LARGE}"})
-    grouped = frame.groupby(frame["model"] + ", " + faulty + ", " + size)
-    own = {"hurdle chosen": grouped["hurdle"].mean(), "first is right": grouped["right"].mean()}
-    return pd.DataFrame(own | {"sets": grouped.size()}).rename_axis("data")
+    hurdle = frame["model"] == "hurdle"
+    eligible = ~frame["reason"].isin(["inapplicable", "floor", "miskeyed"])
+    parts = {
+        "partial credit, no cause": (frame["model"] == "partial credit") & (frame["causes"] == 0),
+        "partial credit, with causes": (frame["model"] == "partial credit") & (frame["causes"] > 0),
+        "graded": frame["model"] == "graded",
+        "of these, with many zeros in every item": ~hurdle & eligible,
+        f"hurdle, no cause, n < {LARGE}": hurdle & (frame["causes"] == 0) & (frame["people"] < LARGE),
+        f"hurdle, no cause, n ≥ {LARGE}": hurdle & (frame["causes"] == 0) & (frame["people"] >= LARGE),
+        "hurdle, with a cause in presence": hurdle & (frame["causes"] > 0),
+    }
+    table = pd.DataFrame({name: frame[own][["hurdle", "right"]].mean() for name, own in parts.items()}).T
+    table.columns = ["hurdle chosen", "first is right"]
+    return table.assign(sets=[own.sum() for own in parts.values()]).rename_axis("data")
 
 
 def _alarms(frame: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ and its complement make the same pattern, so one search finds a pair, a cluster 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.special import gammaln, log_ndtr
 
 from raschreport.diagnosis.rasch import Rasch
@@ -17,6 +18,11 @@ from raschreport.statistics.dif import FEWEST_PEOPLE
 
 # The search moves one item at a time, among this many that sit nearest the boundary.
 _MOVES = 32
+
+
+def components(matrix: Floats, count: int) -> Floats:
+    """The eigenvectors (items x count) of a symmetric matrix's largest eigenvalues."""
+    return eigh(matrix, subset_by_index=(len(matrix) - count, len(matrix) - 1))[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,9 +155,9 @@ class Search:
     def _cuts(self) -> list[Floats]:
         """Along each of the first components of the evidence, the best place to divide the items."""
         root = np.sqrt(self._model.weights.sum(axis=1) + 1e-9)
-        components = np.linalg.eigh(self._evidence / np.outer(root, root))[1][:, -3:] / root[:, None]
+        first = components(self._evidence / np.outer(root, root), 3) / root[:, None]
         places = np.unique(np.linspace(2, self._items - 2, _MOVES).round())
-        cuts = [(own.argsort().argsort() < places[:, None]).astype(float) for own in components.T]
+        cuts = [(own.argsort().argsort() < places[:, None]).astype(float) for own in first.T]
         return [sets[self._log_p(sets).argmin()] for sets in cuts]
 
     def best(self, most: int | None = None) -> Block | None:

@@ -161,8 +161,11 @@ class Evidence:
         fit = self.best_sloped
         unit = np.exp(np.log(np.abs(fit.slopes)).mean()) * np.sign(np.median(fit.slopes))
         # The delta method, in which the geometric mean moves with each slope.
-        derivative = (np.eye(len(fit.slopes)) - np.outer(fit.slopes, 1 / fit.slopes) / len(fit.slopes)) / unit
-        variance = ((derivative @ fit.slope_covariance()) * derivative).sum(axis=1)
+        covariance, share = fit.slope_covariance(), 1 / fit.slopes / len(fit.slopes)
+        with_mean = covariance @ share
+        variance = (
+            np.diag(covariance) - fit.slopes * (2 * with_mean - fit.slopes * (share @ with_mean))
+        ) / unit**2
         return self._table(
             item=self._labels,
             **_interval(fit.slopes / unit, np.sqrt(np.where(variance > 0, variance, np.nan))),

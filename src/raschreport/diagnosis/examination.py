@@ -35,7 +35,7 @@ class Examination:
         self._after: dict[str, Examination] = {}
 
     def after(self, step: Step, anew: bool = False) -> "Examination":
-        """The data once revised by any step but a division. A new key or `anew` reopens the choice of model."""
+        """The data once revised by any step but a division. A new key or `anew` reopens the model choice."""
         key = repr((step, anew))
         if key not in self._after:
             settled = "" if anew or "reverse" in step else self._model
@@ -66,12 +66,13 @@ class Examination:
 
     @cached_property
     def choice(self) -> Choice:
-        choice = choose(self.scales, self.asked, self._miskeyed)
+        miskeyed = self._miskeyed if "presence" in self.scales else None
+        choice = choose(self.scales, self.asked, miskeyed)
         broad = self._broad[0] if choice.reason == "gain" and self._broad else None
         if broad and broad.matters and (broad.cause == "wording" or broad.size < SEVERAL_TRAITS):
             return replace(choice, model="pcm", reason="dimensions")
-        if self._miskeyed and self._miskeyed.step:
-            mended = self.after(self._miskeyed.step).scales["pcm"].normal
+        if miskeyed and miskeyed.step:
+            mended = self.after(miskeyed.step).scales["pcm"].normal
             return replace(choice, gain_miskeyed=gain(mended, self.scales["pcm"].normal))
         return choice
 

@@ -21,7 +21,7 @@ from raschreport.statistics.summaries import ALPHA
 SHIFT, SHIFT_IN_SDS = LARGE, 0.25
 # The same over two SDs of a covariate. More is asked, because only dropping the item answers it.
 TREND, TREND_IN_SDS = 0.7, 0.33
-# Smaller DIF matters if it changes the difference between the groups by this many of the trait's SDs.
+# Smaller DIF matters if it changes the group difference, or that per SD, by this many of the trait's SDs.
 BIAS = 0.1
 # Slopes matter from this ratio: an item's to the others', or one group's to another's.
 SLOPE_RATIO = 1.65
@@ -68,9 +68,7 @@ def _biased(
     found = Finding(cause, evidence.scores.name, evidence.names(items), size, p, matters, step)
     found = replace(found, variable=own.variable, group=own.group, reference=own.reference)
     found = with_impact(found, evidence, own, items)
-    return replace(
-        found, matters=matters or abs(found.consequence) * (1 + own.numeric) >= BIAS * found.trait_sd
-    )
+    return replace(found, matters=matters or abs(found.consequence) >= BIAS * found.trait_sd)
 
 
 def differential(evidence: Evidence, level: float) -> Iterator[tuple[float, Finding]]:

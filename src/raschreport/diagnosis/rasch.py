@@ -3,13 +3,17 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy import sparse
+from scipy.linalg import block_diag
 
 from raschreport.diagnosis.trial import THRESHOLD_SD, Trial, at_or_above, climb
 from raschreport.kernels import Floats
 from raschreport.models.scores import Scores
 from raschreport.statistics.conditional import Conditional
 from raschreport.statistics.tallies import expectations
+
+# Among more items than this, one item's thresholds are as good as independent of the others'.
+_LINKS_MATTER = 60
 
 
 def _links(variance: Floats) -> Floats:
@@ -33,13 +37,9 @@ class Rasch:
         start = normal.thresholds.copy()
         self.given = Conditional(scores, start)
         self._evaluate(start)
-        root = cholesky(self._information())
-        self.thresholds = climb(
-            self._density,
-            start,
-            lambda u: solve_triangular(root, u, check_finite=False),
-            lambda gradient: solve_triangular(root, gradient, trans="T", check_finite=False),
-        )
+        roots = [np.linalg.cholesky(np.linalg.inv(block)) for block in self._within_items()]
+        basis = sparse.block_diag(list(map(sparse.coo_array, roots)), "csr")
+        self.thresholds = climb(self._density, start, basis.dot, basis.T.dot)
         self._evaluate(self.thresholds)
         # Each group's posterior mean in logits. Any function of the total would keep the tests valid.
         self.location = np.zeros(len(self.given.size))
@@ -60,29 +60,31 @@ class Rasch:
         self.variance = variance * self.mask
         self.links = _links(self.variance)
 
-    def _information(self) -> Floats:
-        """On the thresholds: exact within an item, and through the links between items."""
-        scores, size, item = self.scores, self.given.size, self.scores.item_of
-        chance = self.chance.transpose(1, 2, 0) * self.mask.T
-        passing = at_or_above(chance, scores)
-        gaps = np.arange(len(chance))[:, None, None] - self.expected.T
-        others = self.links.sum(axis=1) - self.links.T + 1e-150
-        between = at_or_above(chance * gaps, scores) / others[item] * np.sqrt(size)
-        information = -between @ between.T
-        for own in scores.by_item(np.arange(len(item))):
-            both = (passing[own] @ size)[np.maximum.outer(own, own) - own[0]]
-            information[np.ix_(own, own)] = both - (passing[own] * size) @ passing[own].T
-        information[np.diag_indices(len(item))] += THRESHOLD_SD**-2
-        # The approximation can dip below zero along a direction that the data leave open, as the origin is.
-        if scores.top.max() > 1:
-            values, vectors = np.linalg.eigh(information)
-            return vectors * np.maximum(np.abs(values), THRESHOLD_SD**-2) @ vectors.T
-        np.fill_diagonal(information, 0)
-        return information + np.diag(THRESHOLD_SD**-2 - information.sum(axis=1))
+    def _within_items(self) -> list[Floats]:
+        """Each item's information on its own thresholds, with the prior's."""
+        blocks = []
+        for i, top in enumerate(self.scores.top):
+            groups, steps = self.mask[:, i], np.arange(top)
+            size = self.given.size[groups]
+            passing = np.cumsum(self.chance[groups, top:0:-1, i], axis=1)[:, ::-1]
+            both = (size @ passing)[np.maximum.outer(steps, steps)]
+            blocks.append(both - (passing.T * size) @ passing + np.eye(top) / THRESHOLD_SD**2)
+        return blocks
 
     @cached_property
-    def covariance(self) -> Floats:
-        return cho_solve((cholesky(self._information()), False), np.eye(len(self.thresholds)))
+    def covariance(self) -> Floats | sparse.sparray:
+        """Fit for differences between an item's thresholds. Other items enter through the links."""
+        scores, item, blocks = self.scores, self.scores.item_of, self._within_items()
+        if len(scores.top) > _LINKS_MATTER:
+            return sparse.block_diag([sparse.coo_array(np.linalg.inv(block)) for block in blocks], "csr")
+        chance = self.chance.transpose(1, 2, 0) * self.mask.T
+        gaps = np.arange(len(chance))[:, None, None] - self.expected.T
+        others = self.links.sum(axis=1) - self.links.T + 1e-150
+        between = at_or_above(chance * gaps, scores) / others[item] * np.sqrt(self.given.size)
+        information = block_diag(*blocks) - (between @ between.T) * (item != item[:, None])
+        # The approximation can dip below zero along a direction that the data leave open, as the origin is.
+        values, vectors = np.linalg.eigh(information)
+        return vectors / np.maximum(np.abs(values), THRESHOLD_SD**-2) @ vectors.T
 
     @cached_property
     def people(self) -> Floats:

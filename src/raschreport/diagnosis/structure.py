@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from raschreport.diagnosis.association import Block
+from raschreport.diagnosis.association import Block, components
 from raschreport.diagnosis.dependence import LARGEST_CLUSTER, absorbing
 from raschreport.diagnosis.evidence import Evidence
 from raschreport.diagnosis.findings import FEWEST_ITEMS, LEVEL, Finding, Step
@@ -41,7 +41,7 @@ def miskeyed(evidence: Evidence) -> Finding | None:
     r, people = evidence.correlations
     if (r >= 0).all():
         return None
-    side = np.linalg.eigh(r * np.sqrt(people))[1][:, -1] > 0
+    side = components(r * np.sqrt(people), 1)[:, 0] > 0
     # Of two equal sides, doubt the one that was reversed, and otherwise trust the first item.
     majority = max(side, ~side, key=lambda own: (own.sum(), -evidence.reversed[own].sum(), own[0]))
     correlation, behind = _against(evidence, majority)

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 from scipy.interpolate import BSpline
+from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, softmax
 
@@ -22,6 +23,9 @@ from raschreport.models.scores import Scores, distinct
 THRESHOLD_SD, _SLOPE_SD, _SPLINE_SD = 6.0, 4.0, 3.0
 SPLINE_TERMS = 12
 _SPLINE_REACH, _REACH = 2.5, 5.0
+_RUN = 50
+# Tables with fewer of their cells filled than this are multiplied as sparse ones.
+_SPARSE = 0.12
 
 
 def climb(
@@ -63,8 +67,9 @@ class _Part:
 
     def __init__(self, scores: Scores, rows: Ints, free: bool) -> None:
         self.scores, self.free = scores, free
-        self.mask = scores.mask[rows].astype(float)
-        self.values = self.mask * scores.values[rows]
+        table = sparse.csr_array if scores.mask.mean() < _SPARSE else np.asarray
+        self.mask = table(scores.mask[rows], dtype=float)
+        self.values = table(np.maximum(scores.values[rows], 0), dtype=float)
         # Start where a linear factor model would put the items.
         mean, sd, unit = standardised(scores)
         person = unit.sum(axis=1) / np.maximum(scores.mask.sum(axis=1), 1)
@@ -161,7 +166,8 @@ class Trial:
         value, tables, chances = -float(np.sum((x / self._prior_sd) ** 2)) / 2, [], []
         for part, mine in zip(self._parts, own, strict=True):
             (thresholds, slopes), (chance, log_normaliser) = part.split(mine), part.curves(mine, z)
-            tables.append(np.outer(z, part.values @ slopes) - log_normaliser.T @ part.mask.T)
+            table = np.outer(z, part.values @ slopes) - log_normaliser.T @ part.mask.T
+            tables.append(np.ascontiguousarray(table))
             log_rows += normalise(tables[-1])
             value -= part.scores.passed @ thresholds
             chances.append(chance)
@@ -232,32 +238,44 @@ class Trial:
         """Of one part's free slopes, from the complete information less the missing (Louis, 1982).
 
         The missing information is the posterior covariance of a person's score function, taken here as far
-        as that function is quadratic in the trait.
+        as that function is quadratic in the trait. A long test is taken in runs of items, each as if the
+        others were known, which leaves the ratios of the slopes as uncertain as they are.
         """
-        part, z, posterior, own = self._parts[0], self._nodes, self._posteriors[0], self._ends[0]
-        scores, size = part.scores, len(self.thresholds)
-        information = np.diag(self._prior_sd**-2)
-        blocks = part.complete_information(self._x[:own], z, ((posterior * self._count) @ part.mask).T)
-        for i, (block, places) in enumerate(zip(blocks, scores.by_item(np.arange(size)), strict=True)):
-            information[np.ix_([*places, size + i], [*places, size + i])] += block
-        if self._spline.size:
-            shape = np.cov(self._spline.T, aweights=self._weights[:, 0] + 1e-300, ddof=0)
-            information[own:, own:] += self._count.sum() * shape
-        passing = at_or_above(part.curves(self._x[:own], z)[0], scores)
+        part, z, posterior, x = self._parts[0], self._nodes, self._posteriors[0], self._x[: self._ends[0]]
+        scores = part.scores
+        blocks = part.complete_information(x, z, ((posterior * self._count) @ part.mask).T)
+        passing = at_or_above(part.curves(x, z)[0], scores)
         expected = np.add.reduceat(passing, np.cumsum(scores.top) - scores.top)
+        shape = self._spline - self._weights[:, 0] @ self._spline
+        population = (
+            self._count.sum() * shape.T @ (self._weights * shape) + np.eye(shape.shape[1]) / _SPLINE_SD**2
+        )
         polynomials: list[Floats] = [np.ones_like(posterior)]
         for _ in range(2):
             polynomial = polynomials[-1] * z[:, None]
             for earlier in polynomials:
                 polynomial -= earlier * (posterior * polynomial * earlier).sum(axis=0)
             polynomials.append(polynomial / np.sqrt((posterior * polynomial**2).sum(axis=0) + 1e-300))
-            weights = (posterior * polynomials[-1] * np.sqrt(self._count)).T
-            slopes = part.values * (weights @ z)[:, None] - part.mask * (weights @ (expected * z).T)
-            missing = np.hstack(
-                [part.mask[:, scores.item_of] * (weights @ passing.T), slopes, weights @ self._spline]
-            )
-            information -= missing.T @ missing
-        return np.linalg.solve(information, np.eye(len(information))[:, size:own])[size:own]
+        projections = [(posterior * own * np.sqrt(self._count)).T for own in polynomials[1:]]
+
+        def of_run(items: Ints) -> Floats:
+            """Each item's thresholds and then its slope, item by item, and last the spline's coefficients."""
+            steps, slopes = np.isin(scores.item_of, items), np.cumsum(scores.top[items] + 1) - 1
+            information = block_diag(*(blocks[i] for i in items), population)
+            prior = np.full(slopes[-1] + 1, THRESHOLD_SD**-2)
+            prior[slopes] = _SLOPE_SD**-2
+            information[np.diag_indices(len(prior))] += prior
+            mask, values = scores.mask[:, items], np.maximum(scores.values[:, items], 0)
+            for weights in projections:
+                by_slope = values * (weights @ z)[:, None] - mask * (weights @ (expected[items] * z).T)
+                by_step = scores.mask[:, scores.item_of[steps]] * (weights @ passing[steps].T)
+                missing = np.insert(by_step, np.cumsum(scores.top[items]), by_slope, axis=1)
+                missing = np.hstack([missing, weights @ self._spline])
+                information -= missing.T @ missing
+            return np.linalg.inv(information)[np.ix_(slopes, slopes)]
+
+        items = np.arange(len(scores.top))
+        return block_diag(*map(of_run, np.array_split(items, -(-len(items) // _RUN))))
 
 
 def gain(trial: Trial, baseline: Trial) -> float:
