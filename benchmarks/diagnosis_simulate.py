@@ -106,7 +106,9 @@ class _Study:
         else:
             self.sd, self.centre = design.trait_sd, design.offset + place * rng.uniform(0.6, 1.4)
             spacing = design.spacing * (min(1.8, 7 / top) if design.model == "graded" else min(1.2, 4 / top))
-            self.steps = spacing * rng.uniform(0.8, 1.3) * (order + rng.uniform(-0.2, 0.2, (k, top)))
+            # Uneven graded thresholds would plant a narrow category, which is a cause.
+            uneven = rng.uniform(-1, 1, (k, top)) * (0.1 if design.model == "graded" else 0.3)
+            self.steps = spacing * rng.uniform(0.8, 1.3) * (order + uneven)
         self.place, self.traits = place, np.tile((self.sd * self.own + self.explained)[:, None], k)
         self.free, self.copied, self.avoided, self.backwards = list(rng.permutation(k)), [], {}, []
         self.turned = self._some()

@@ -28,8 +28,10 @@ COLUMNS = {
     "contrast": ["scale", "reversed", "others", *_INTERVAL, "p", "flag"],
     "disorder": ["scale", "item", "category", *_INTERVAL, "p_adj", "flag"],
 }
-# A normal population is given up for slopes if a flexible one gains this much in log-likelihood.
+# A normal population is given up for slopes if a flexible one gains this much in log-likelihood, and this
+# much a person. Slighter departures are common, and slopes are customarily those of a normal population.
 _CLEARLY_FLEXIBLE = float(chi2.isf(1e-3, SPLINE_TERMS)) / 2
+_FAR_FROM_NORMAL = 0.04
 
 
 def _interval(estimate: Floats, sd: Floats) -> dict[str, Floats]:
@@ -92,7 +94,8 @@ class Evidence:
     @cached_property
     def best_sloped(self) -> Trial:
         """Free slopes, in the population that the data call for."""
-        clear = self.sloped_flexible.log_likelihood - self.sloped.log_likelihood > _CLEARLY_FLEXIBLE
+        gained = self.sloped_flexible.log_likelihood - self.sloped.log_likelihood
+        clear = gained > max(_CLEARLY_FLEXIBLE, _FAR_FROM_NORMAL * self.scores.count.sum())
         return self.sloped_flexible if clear else self.sloped
 
     @cached_property

@@ -27,8 +27,9 @@ BIAS = 0.1
 SLOPE_RATIO = 1.65
 # The smaller ratio will do if free slopes move people by this many of their standard errors.
 MODERATE_RATIO, MOVEMENT = 1.5, 0.25
-# Reversed thresholds matter from this many logits.
-REVERSAL = 0.5
+# Reversed thresholds matter from this many logits, or from the second figure with seven or more categories,
+# which are never evenly used. A merged category is twice as wide, which adds log 2 to its neighbours' gaps.
+REVERSAL, REVERSAL_AMONG_MANY = 0.5, 0.75
 # Where groups differ in trait, a flat or steep item looks a little like DIF. Real DIF has at least this share
 # of the slope's chi-square.
 _BEYOND_SLOPE = 0.15
@@ -136,7 +137,9 @@ def disorder(evidence: Evidence, level: float) -> Iterator[Finding]:
         evidence.reversal_codes,
         evidence.scores,
     )
-    pairs, matters = _chosen(own.z, p_adj, (own.gap >= REVERSAL) & ~own.piled, level)
+    merged = np.array([_stretch(item.coding) > 1 for item in evidence.items])
+    bound = np.where(scores.top < 6, REVERSAL, REVERSAL_AMONG_MANY) + np.log(2) * merged
+    pairs, matters = _chosen(own.z, p_adj, (own.gap >= bound[own.item]) & ~own.piled, level)
     if not len(pairs):
         return
     pairs = pairs[np.sort(np.unique(own.item[pairs], return_index=True)[1])]

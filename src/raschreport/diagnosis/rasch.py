@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import block_diag
 
-from raschreport.diagnosis.trial import THRESHOLD_SD, Trial, at_or_above, climb
+from raschreport.diagnosis.trial import THRESHOLD_SD, Trial, at_or_above, climb, diagonal
 from raschreport.kernels import Floats
 from raschreport.models.scores import Scores
 from raschreport.statistics.conditional import Conditional
@@ -37,8 +37,7 @@ class Rasch:
         start = normal.thresholds.copy()
         self.given = Conditional(scores, start)
         self._evaluate(start)
-        roots = [np.linalg.cholesky(np.linalg.inv(block)) for block in self._within_items()]
-        basis = sparse.block_diag(list(map(sparse.coo_array, roots)), "csr")
+        basis = diagonal(np.linalg.cholesky(np.linalg.inv(block)) for block in self._within_items())
         self.thresholds = climb(self._density, start, basis.dot, basis.T.dot)
         self._evaluate(self.thresholds)
         # Each group's posterior mean in logits. Any function of the total would keep the tests valid.
@@ -76,7 +75,7 @@ class Rasch:
         """Fit for differences between an item's thresholds. Other items enter through the links."""
         scores, item, blocks = self.scores, self.scores.item_of, self._within_items()
         if len(scores.top) > _LINKS_MATTER:
-            return sparse.block_diag([sparse.coo_array(np.linalg.inv(block)) for block in blocks], "csr")
+            return diagonal(map(np.linalg.inv, blocks))
         chance = self.chance.transpose(1, 2, 0) * self.mask.T
         gaps = np.arange(len(chance))[:, None, None] - self.expected.T
         others = self.links.sum(axis=1) - self.links.T + 1e-150

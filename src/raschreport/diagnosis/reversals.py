@@ -51,8 +51,9 @@ class Reversals:
         fitted = np.einsum("gki,gi->ki", rasch.chance, rasch.given.size[:, None] * rasch.mask) + 1e-6
         z = _signed_root(fitted[[score - 1, score, score + 1], item], gap, sd)
         # A category that people avoid widens each of its neighbours by at least half of its own reversal.
+        # Beside an end category, that must be clear in the other neighbour.
         top = scores.top[item]
-        inward = np.where(score == 1, np.roll(gap, -1), np.roll(gap, 1))
+        inward = np.where(score == 1, np.roll(gap + 2 * sd, -1), np.roll(gap + 2 * sd, 1))
         return cls(
             item, score, gap, sd, z, (top > 3) & ((score == 1) | (score == top - 1)) & (-inward < gap / 2)
         )

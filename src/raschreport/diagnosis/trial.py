@@ -5,7 +5,7 @@ have two that correlate. A flexible population multiplies the first trait's dens
 Non-cases are a share of people outside the model, who give the lowest answer to every item.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -46,6 +46,10 @@ def climb(
     return start + outward(
         minimize(loss, np.zeros_like(start), jac=True, method="L-BFGS-B", options=options).x
     )
+
+
+def diagonal(blocks: Iterable[Floats]) -> sparse.sparray:
+    return sparse.block_diag([sparse.coo_array(block) for block in blocks], "csr")
 
 
 def at_or_above(probabilities: Floats, scores: Scores) -> Floats:
@@ -116,9 +120,7 @@ class _Part:
         spread = np.ones((len(left), 1)) / np.sqrt(np.sum(left))
         slopes = sparse.diags_array(np.power(left, -0.5)) if self.free else sparse.coo_array(spread)
         own = slopes if self.free else sparse.coo_array(spread[:1])
-        return sparse.block_array(
-            [[sparse.block_diag(roots), sparse.block_diag(follow) @ slopes], [None, own]]
-        )
+        return sparse.block_array([[diagonal(roots), diagonal(follow) @ slopes], [None, own]])
 
 
 class Trial:
