@@ -16,9 +16,12 @@ class Lazy[T](Mapping[str, T]):
     def _names(self) -> list[str]:
         return list(self._given() if callable(self._given) else self._given)
 
-    def __getitem__(self, name: str) -> T:
+    def _require(self, name: str) -> None:
         if name not in self._names:
             raise KeyError(f"{name!r} is not one of: {', '.join(self._names)}")
+
+    def __getitem__(self, name: str) -> T:
+        self._require(name)
         if not self._keep:
             return self._make(name)
         if name not in self.made:
@@ -39,3 +42,15 @@ class Lazy[T](Mapping[str, T]):
 
     def _ipython_key_completions_(self) -> list[str]:
         return self._names
+
+
+class Replaceable[T](Lazy[T]):
+    """Every look-up makes a new value, and assigning to a name hands the value to `put`."""
+
+    def __init__(self, names: Names, make: Callable[[str], T], put: Callable[[str, T], None]) -> None:
+        super().__init__(names, make, keep=False)
+        self._put = put
+
+    def __setitem__(self, name: str, value: T) -> None:
+        self._require(name)
+        self._put(name, value)

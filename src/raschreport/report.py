@@ -14,15 +14,26 @@ from raschreport import render, responses, sections
 from raschreport.analysis import Analysis
 from raschreport.battery import Battery, analysis_of, side_by_side
 from raschreport.calibration import Calibration
-from raschreport.document.blocks import Block, Document, Figure, Section, Table, figures_in, walk, with_text
-from raschreport.document.omission import without
-from raschreport.document.outline import Outline, reference_to
+from raschreport.document.blocks import (
+    Block,
+    Document,
+    Figure,
+    Section,
+    Table,
+    figures_in,
+    reference_to,
+    walk,
+    with_text,
+)
+from raschreport.document.omission import printed, without
+from raschreport.document.outline import Outline
 from raschreport.errors import DataError
 from raschreport.history import History
-from raschreport.lazy import Lazy
+from raschreport.lazy import Lazy, Replaceable
 from raschreport.models.fit import Fit
 from raschreport.progress import Progress, brief_interrupt
-from raschreport.render.notebook import Files, View
+from raschreport.render.notebook import Files, Manuscript, View
+from raschreport.render.project import read_template
 from raschreport.responses.phrases import counted, listed
 from raschreport.rounds import revised
 from raschreport.settings import Settings
@@ -36,6 +47,7 @@ if TYPE_CHECKING:
 type Location = str | PathLike[str]
 type Data = pd.DataFrame | Location
 type Items = str | Sequence[Hashable]
+type Theme = Mapping[str, Any] | None
 type Keys = str | Sequence[str] | None
 
 _CODING = (
@@ -53,7 +65,7 @@ _CODING = (
     "time",
     "occasions",
 )
-_MAIN_FIGURES = ("pcm_targeting", "infit")
+_MAIN_FIGURES = ("_targeting", "infit")
 
 
 def _listed(keys: Keys) -> list[str]:
@@ -93,6 +105,8 @@ class RaschReport:
         A workbook's sheet, by name or by number from 1; a text file's encoding.
     title, authors, style, template
         The document's front matter, its style, and your own Quarto template.
+    theme
+        matplotlib rcParams, such as `sns.axes_style("whitegrid")`, laid over the figures' own.
     draws, chains, seed
         Draws per chain, the number of chains, and the seed of everything random.
     model
@@ -132,6 +146,7 @@ class RaschReport:
         authors: str | Sequence[str] | None = None,
         style: Literal["journal", "apa"] = "journal",
         template: Location | None = None,
+        theme: Theme = None,
         draws: int = Settings.draws,
         chains: int = Settings.chains,
         seed: int = Settings.seed,
@@ -150,7 +165,9 @@ class RaschReport:
         recorded = coding | ({"id": None} if time is None else {})
         if items is None and isinstance(study, responses.Responses):
             recorded["items"] = [item.column for item in study.items]
-        self._begin(analysis_of(study, settings, progress), History.of("RaschReport", recorded), template)
+        self._begin(
+            analysis_of(study, settings, progress), History.of("RaschReport", recorded), template, theme
+        )
 
     @classmethod
     def from_long(
@@ -161,6 +178,7 @@ class RaschReport:
         item: Hashable,
         response: Hashable,
         template: Location | None = None,
+        theme: Theme = None,
         progress: bool = True,
         **options: Any,
     ) -> Self:
@@ -169,7 +187,7 @@ class RaschReport:
         coding |= {name: options.pop(name) for name in _CODING if name in options}
         settings = Settings.checked(**options)
         analysis = analysis_of(responses.prepare_long(data, **coding), settings, progress)
-        return cls.__new__(cls)._begin(analysis, History.of("RaschReport.from_long", coding), template)
+        return cls.__new__(cls)._begin(analysis, History.of("RaschReport.from_long", coding), template, theme)
 
     @classmethod
     def from_wide(
@@ -178,6 +196,7 @@ class RaschReport:
         occasions: Mapping[Any, Items],
         *,
         template: Location | None = None,
+        theme: Theme = None,
         progress: bool = True,
         **options: Any,
     ) -> Self:
@@ -189,7 +208,7 @@ class RaschReport:
         coding |= {name: options.pop(name) for name in _CODING if name in options}
         settings = Settings.checked(**options)
         analysis = analysis_of(responses.prepare_wide(data, **coding), settings, progress)
-        return cls.__new__(cls)._begin(analysis, History.of("RaschReport.from_wide", coding), template)
+        return cls.__new__(cls)._begin(analysis, History.of("RaschReport.from_wide", coding), template, theme)
 
     @classmethod
     def load(
@@ -197,6 +216,7 @@ class RaschReport:
         path: Location,
         *,
         template: Location | None = None,
+        theme: Theme = None,
         progress: bool = True,
         population: Callable[[], Any] | None = None,
         priors: Mapping[str, Any] | None = None,
@@ -210,19 +230,20 @@ class RaschReport:
         analysis, history, texts = saving.load(
             Path(path).expanduser(), Progress(progress), population=population, priors=priors
         )
-        return cls.__new__(cls)._begin(analysis, history, template, texts)
+        return cls.__new__(cls)._begin(analysis, history, template, theme, texts)
 
     def _begin(
         self,
         analysis: Analysis | Battery,
         history: History,
         template: Location | None,
+        theme: Theme,
         texts: Mapping[str, str] = {},
         warn: bool = True,
     ) -> Self:
         self._whole, self._history, self._texts = analysis, history, dict(texts)
         self._template = None if template is None else Path(template).expanduser().absolute()
-        self._images = render.Images()
+        self._theme, self._images = theme, render.Images(theme)
         self._written: Document | None = None
         self._subscales = Lazy(filter(None, analysis.parts), self._subscale)
         for caution in analysis.cautions if warn else ():
@@ -240,7 +261,7 @@ class RaschReport:
         return self._whole
 
     def _subscale(self, name: str) -> Self:
-        begun = self._whole.parts[name], self._history.of_subscale(name), self._template
+        begun = self._whole.parts[name], self._history.of_subscale(name), self._template, self._theme
         return self.__new__(type(self))._begin(*begun, warn=False)
 
     @property
@@ -281,25 +302,36 @@ class RaschReport:
         return side_by_side({name: part.persons() for name, part in self._whole.parts.items()})
 
     @property
-    def figures(self) -> Mapping[str, "matplotlib.figure.Figure"]:
-        """The document's figures by name. Each look-up draws a new matplotlib figure."""
+    def figures(self) -> Replaceable["matplotlib.figure.Figure"]:
+        """The figures by name. Each look-up draws a new one; assign one, and the document uses that."""
         figures = {figure.key: figure for figure in figures_in(self._blocks())}
-        return Lazy(figures, lambda key: figures[key].draw(), keep=False)
+        return Replaceable(figures, lambda key: self._images.draw(figures[key]), self._images.replace)
 
     @property
     def sections(self) -> Mapping[str, View]:
         """The document's sections by name, for display in a notebook."""
-        found = {block.key: block for block in walk(self._blocks()) if isinstance(block, Section)}
-        return Lazy(found, lambda key: View(self._document(), found[key], images=self._images), keep=False)
+
+        def view(key: str) -> View:
+            document = self._printed(self._document(), key)
+            found = [b for b in walk(document.blocks) if isinstance(b, Section) and b.key == key]
+            return View(document, found, images=self._images)
+
+        return Lazy([b.key for b in walk(self._blocks()) if isinstance(b, Section)], view, keep=False)
 
     def show(self, key: str, *, caption: bool = True) -> View:
         """The table and the figure of this name, or what the document calls "Table 6" or "Figure S2"."""
-        document, blocks = self._document(), list(walk(self._blocks()))
+        document = self._printed(self._document(), key)
+        blocks, ref = list(walk(document.blocks)), Outline(document).labelled(key)
         floats = [block for block in blocks if isinstance(block, Table | Figure)]
-        named = Lazy(dict.fromkeys(b.key for b in floats), lambda name: [b for b in floats if b.key == name])
-        ref = Outline(document).labelled(key)
+        keys = dict.fromkeys(b.key for b in walk(self._blocks()) if isinstance(b, Table | Figure))
+        named = Lazy(keys, lambda name: [b for b in floats if b.key == name])
         labelled = [b for b in blocks if isinstance(b, Table | Figure | Section) and reference_to(b) == ref]
         return View(document, labelled or named[key], images=self._images, captions=caption)
+
+    @brief_interrupt()
+    def manuscript(self) -> Manuscript:
+        """What goes into the paper itself: its method, its results, one table and their references."""
+        return Manuscript(sections.manuscript(self._analysis, self._history), self._template)
 
     def add_text(self, section: str, markdown: str, *, replace: bool = False) -> None:
         """Add your own Markdown to the end of a section, unless it is there already.
@@ -329,7 +361,7 @@ class RaschReport:
         """
         changes = {"drop": drop, "reverse": reverse, "recode": recode, "combine": combine, "split": split}
         analysis, history = revised(self._whole, self._history, changes, subscales)
-        return self.__new__(type(self))._begin(analysis, history, self._template)
+        return self.__new__(type(self))._begin(analysis, history, self._template, self._theme)
 
     @property
     @brief_interrupt()
@@ -367,7 +399,7 @@ class RaschReport:
         `omit` names sections to leave out, by their keys in `sections`.
         """
         checked = render.check_outputs(paths, template=self._template)
-        document = without(self._document(render.file_types(checked)), _listed(omit))
+        document = self._printed(without(self._document(render.file_types(checked)), _listed(omit)))
         with self._whole.progress.stage("Drawing and typesetting"):
             return Files(render.render(document, checked, template=self._template, images=self._images))
 
@@ -378,15 +410,22 @@ class RaschReport:
         `persons` adds a table with a row per person and the column of `id`. `omit` is as in `render`.
         """
         render.check_folder(folder, template=self._template)
-        document = without(self._document(render.EXPORT_FILE_TYPES), _listed(omit))
+        whole = without(self._document(render.EXPORT_FILE_TYPES), _listed(omit))
         tables = {name: table for name, table in self.tables.items() if len(table)}
         if persons:
             tables["persons"] = _joinable(self.persons, next(iter(self._whole.parts.values())).responses.ids)
-        files = {"reproduce.py": self._history.script(self._whole.settings, self._texts, _listed(omit))}
+        script = self._history.script(self._whole.settings, self._texts, _listed(omit), self._theme)
+        files = {"reproduce.py": script}
         files["calibration.json"] = self.calibration.to_json()
         with self._whole.progress.stage("Exporting"):
             return render.export(
-                document, folder, tables=tables, files=files, template=self._template, images=self._images
+                self._printed(whole),
+                folder,
+                tables=tables,
+                files=files,
+                figures=figures_in(whole.blocks),
+                template=self._template,
+                images=self._images,
             )
 
     @brief_interrupt()
@@ -408,21 +447,24 @@ class RaschReport:
 
             def written(blocks: Sequence[Block]) -> None:
                 if file_types:
-                    self._images.submit(figures_in(blocks), file_types)
+                    self._images.submit([own for own in figures_in(blocks) if not own.spare], file_types)
 
             with analysis.progress.stage("Writing the report"):
-                self._written = sections.write(
-                    analysis, lambda: history.table(analysis), history.software, written
-                )
+                self._written = sections.write(analysis, history, written)
         return with_text(self._written, self._texts)
 
+    def _printed(self, document: Document, *keys: str) -> Document:
+        """Less its spare parts, bar these and those that the user has cited, added to or replaced."""
+        frame = read_template(self._template)[1] if self._template else ""
+        wanted = {*keys, *self._texts, *self._images.replaced}
+        return printed(document, wanted, "\n".join([frame, *self._texts.values()]))
+
     def _blocks(self) -> list[Block]:
-        document = self._document()
-        return [*document.sections, *document.supplement]
+        return self._document().blocks
 
     def _overview(self) -> View:
-        document = self._document()
-        figures = [figure for figure in figures_in(document.sections) if figure.key in _MAIN_FIGURES]
+        document = self._printed(self._document())
+        figures = [figure for figure in figures_in(document.sections) if figure.key.endswith(_MAIN_FIGURES)]
         return View(document, [document.sections[0], *figures], images=self._images)
 
     def _repr_html_(self) -> str:

@@ -22,10 +22,10 @@ def fitted(frame, items="q*", **options):
         return RaschReport(frame, items=items, draws=400, progress=False, **options)
 
 
-def planted(change=None, people=1000, items=6, names=None):
+def planted(change=None, people=1000, items=6, names=None, third=0, **options):
     """Partial credit data after `change(traits, thresholds, group, rng)`.
 
-    Nobody is in the lowest category, so that only the one model is fitted.
+    Nobody is in the lowest category, so that only the one model is fitted. `third` people form group c.
     """
     rng = np.random.default_rng(1)
     group = np.arange(people) % 2
@@ -34,7 +34,37 @@ def planted(change=None, people=1000, items=6, names=None):
     if change:
         change(traits, thresholds, group, rng)
     frame = frame_of(partial_credit(traits, thresholds, rng) + 1, names)
-    return fitted(frame.assign(arm=np.array(["a", "b"])[group]), list(frame), groups="arm", lowest=0)
+    arm = np.where(np.arange(people) < third, "c", np.array(["a", "b"])[group])
+    data = frame.assign(arm=arm, age=50 + 10 * age(people))
+    return fitted(data, list(frame), groups="arm", lowest=0, **options)
+
+
+def age(people):
+    return np.random.default_rng(2).normal(size=people).round(1)
+
+
+def ageing(traits, thresholds, group, rng):
+    traits += 0.5 * age(len(traits))[:, None]
+    traits[:, 1] += 0.6 * age(len(traits))
+
+
+def crossing(traits, thresholds, group, rng):
+    traits[:, 3] *= np.where(group, 1.9, 0.45)
+
+
+def miskeyed(traits, thresholds, group, rng):
+    traits[:, 2] *= -1
+
+
+def bimodal(traits, thresholds, group, rng):
+    traits[:] = 0.3 * traits + rng.choice([-1.2, 3], (len(traits), 1), p=[0.7, 0.3])
+
+
+def bank():
+    rng = np.random.default_rng(1)
+    traits = np.tile(rng.normal(0, 1.5, (300, 1)), 130)
+    traits[:, 119] = 0
+    return fitted(frame_of(partial_credit(traits, np.linspace(-1, 1, 130)[:, None], rng)))
 
 
 def flat(traits, thresholds, group, rng):
@@ -83,9 +113,13 @@ def severity_pair():
 CASES = {
     **{
         c.__name__: lambda c=c: planted(c)
-        for c in (flat, dependent, dif, disordered, second_dimension, impact)
+        for c in (flat, dependent, dif, disordered, second_dimension, impact, crossing, miskeyed, bimodal)
     },
     "clean": planted,
+    "few": lambda: planted(third=3),
+    "covariates": lambda: planted(ageing, third=3, covariates="age"),
+    "forced_normal": lambda: planted(bimodal, population="normal"),
+    "bank": bank,
     "small": lambda: planted(people=60),
     "numbered": lambda: planted(flat, names=[1, 2, 3, 4, 5, 6]),
     "hostile": lambda: planted(dependent, names=["a", '*b* {} "$x$"', "c", "d", "[@rasch1960] `e`", "f"]),

@@ -24,7 +24,7 @@ EXAMPLES = """examples:
 
 exit status: 0 done, 1 an output could not be written, 2 a problem with the input"""
 # What a saved report does not keep.
-_UNSAVED = ("template", "progress")
+_UNSAVED = ("template", "theme", "progress")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

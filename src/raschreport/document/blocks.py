@@ -84,6 +84,8 @@ class Table:
     note: Text = ""
     # Numbered S1, S2, .. and printed in the supplement, wherever it was declared.
     supplement: bool = False
+    # Kept in reserve: it has a key and a view, but is printed only if the user's own text asks for it.
+    spare: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class Figure:
     alt: str
     note: Text = ""
     supplement: bool = False
+    spare: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,9 +105,11 @@ class Section:
     key: str
     title: str
     blocks: Sequence["Block"]
+    spare: bool = False
 
 
 type Block = Paragraph | Bullets | Alert | Hint | Equation | Table | Figure | Section
+type Numbered = Table | Figure | Equation | Section
 
 
 @dataclass(frozen=True)
@@ -116,6 +121,10 @@ class Document:
     sections: Sequence[Section]
     # The supplement's own content, which comes before the floats sent there by other sections.
     supplement: Sequence[Block] = ()
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [*self.sections, *self.supplement]
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -145,9 +154,59 @@ def texts_in(blocks: Iterable[Block]) -> Iterator[Text]:
                 yield from (cell for row in block.rows for cell in row)
 
 
+def edited(block: Block, edit: Callable[[Text], Text]) -> Block:
+    """With each of its own texts passed through `edit`. A section has none."""
+    match block:
+        case Paragraph() | Alert() | Hint():
+            return replace(block, text=edit(block.text))
+        case Bullets():
+            return replace(block, items=[item for item in map(edit, block.items) if item])
+        case Figure():
+            return replace(block, title=edit(block.title), note=edit(block.note))
+        case Table():
+            header, *rows = ([edit(cell) for cell in row] for row in [block.header, *block.rows])
+            return replace(block, title=edit(block.title), note=edit(block.note), header=header, rows=rows)
+    return block
+
+
+def changed(section: Section, change: Callable[[Block], Block | None]) -> Section:
+    """With every block in it passed through `change`, subsections after their contents. None drops one."""
+    inner = (changed(block, change) if isinstance(block, Section) else block for block in section.blocks)
+    return replace(section, blocks=list(filter(None, map(change, inner))))
+
+
+def reference_to(block: Numbered) -> Ref:
+    match block:
+        case Table():
+            return Ref("table", block.key)
+        case Figure():
+            return Ref("figure", block.key)
+        case Equation():
+            return Ref("equation", block.key)
+        case Section():
+            return Ref("section", block.key)
+
+
+def prefixed(sections: Sequence[Section], prefix: str) -> list[Section]:
+    """With `prefix` before every key in them, and in their references to those keys."""
+    own = {reference_to(b) for b in walk(sections) if isinstance(b, Table | Figure | Equation | Section)}
+
+    def text(given: Text) -> Text:
+        if isinstance(given, Md):
+            return replace(given, parts=tuple(map(text, given.parts)))
+        return replace(given, key=prefix + given.key) if isinstance(given, Ref) and given in own else given
+
+    def rename(block: Block) -> Block:
+        if isinstance(block, Table | Figure | Equation | Section):
+            block = replace(block, key=prefix + block.key)
+        return edited(block, text)
+
+    return [replace(changed(section, rename), key=prefix + section.key) for section in sections]
+
+
 def with_text(document: Document, texts: Mapping[str, str]) -> Document:
     """Add trusted Markdown to sections, by key: after a section's own blocks, before its subsections."""
-    keys = [b.key for b in walk([*document.sections, *document.supplement]) if isinstance(b, Section)]
+    keys = [b.key for b in walk(document.blocks) if isinstance(b, Section)]
     if unknown := [key for key in texts if key not in keys]:
         raise KeyError(f"There is no section {unknown[0]!r}. The sections are: {', '.join(keys)}.")
 

@@ -26,9 +26,10 @@ from raschreport.document.blocks import (
     Table,
     Text,
     md,
+    reference_to,
 )
 from raschreport.document.inline import Held, aligned_rows, fill, outside_code, replace_typed_references
-from raschreport.document.outline import Outline, reference_to
+from raschreport.document.outline import Outline
 
 _ALERT = "border-left: 4px solid #c96a0a; background-color: rgba(230, 159, 0, 0.13)"
 

@@ -11,14 +11,16 @@ from raschreport.document.blocks import (
     Equation,
     Figure,
     Hint,
+    Numbered,
     Paragraph,
     Ref,
     Section,
     Table,
     Text,
+    reference_to,
 )
 from raschreport.document.inline import PREFIXES, Held, aligned_rows, fill, replace_typed_references
-from raschreport.document.outline import Numbered, Outline, reference_to
+from raschreport.document.outline import Outline
 
 
 class QuartoMarkdown:

@@ -14,25 +14,24 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from raschreport.document.blocks import (
-    Alert,
     Block,
-    Bullets,
     Document,
     Equation,
     Figure,
     Hint,
     Md,
-    Paragraph,
     Ref,
     Section,
     Table,
     Text,
+    edited,
+    reference_to,
     walk,
 )
 from raschreport.document.inline import fill, replace_typed_references
-from raschreport.document.outline import reference_to
 from raschreport.errors import DataError
 
+_NUMBERED = Table | Figure | Equation | Section
 _ELSEWHERE = "the full report"
 # Marks where it stands until its first letter is settled.
 _MARK = "\ue002"
@@ -45,13 +44,12 @@ def without(document: Document, keys: Collection[str]) -> Document:
     """The document less the sections of these keys, with their subsections."""
     if not keys:
         return document
-    everything = list(walk([*document.sections, *document.supplement]))
+    everything = list(walk(document.blocks))
     sections = {block.key: block for block in everything if isinstance(block, Section)}
     if unknown := [key for key in keys if key not in sections]:
         raise DataError(f'"{unknown[0]}" in omit= is no section. The sections are {", ".join(sections)}.')
-    numbered = Table | Figure | Equation | Section
-    gone = {reference_to(b): b for b in walk(sections[key] for key in keys) if isinstance(b, numbered)}
-    editor = _Editor(gone.keys(), keys)
+    gone = {reference_to(b): b for b in walk(sections[key] for key in keys) if isinstance(b, _NUMBERED)}
+    editor = _Editor(gone.keys())
     main = [block for block in editor.blocks(document.sections) if isinstance(block, Section)]
     if not main:
         raise DataError("omit= leaves no section of the main text.")
@@ -59,12 +57,31 @@ def without(document: Document, keys: Collection[str]) -> Document:
 
     rescued: dict[Ref, list[Block]] = {}
     while waiting := editor.needed - rescued.keys():  # a rescued float's note may need another
-        rescued |= {ref: editor.blocks([gone[ref]]) for ref in waiting}
+        rescued |= {ref: [editor.block(gone[ref])] for ref in waiting}
     in_order = [reference_to(b) for b in everything if isinstance(b, Table | Figure)]
     floats = [b for ref in in_order for b in rescued.get(ref, []) if isinstance(b, Table | Figure)]
     # The outline moves them, and it does not matter which section sends them.
     main[-1] = replace(main[-1], blocks=[*main[-1].blocks, *(replace(b, supplement=True) for b in floats)])
     return replace(document, sections=main, supplement=supplement)
+
+
+def printed(document: Document, wanted: Collection[str] = (), own_text: str = "") -> Document:
+    """The document less its spare blocks, bar those of the `wanted` keys and those that `own_text` cites."""
+    cited: set[Ref] = set()
+    replace_typed_references(own_text, cited.add)
+    gone = {
+        reference_to(block)
+        for block in walk(document.blocks)
+        if isinstance(block, Table | Figure | Section) and block.spare and block.key not in wanted
+    } - cited
+    while True:
+        editor = _Editor(gone)
+        main, supplement = editor.blocks(document.sections), editor.blocks(document.supplement)
+        if not editor.needed:
+            return replace(
+                document, sections=[b for b in main if isinstance(b, Section)], supplement=supplement
+            )
+        gone = gone - editor.needed
 
 
 def _pointed_at(text: Text) -> list[Ref] | None:
@@ -79,33 +96,20 @@ def _pointed_at(text: Text) -> list[Ref] | None:
 
 
 class _Editor:
-    def __init__(self, gone: Collection[Ref], keys: Collection[str]) -> None:
-        self.gone, self.keys = gone, keys
+    def __init__(self, gone: Collection[Ref]) -> None:
+        self.gone = gone
         # The tables and figures of omitted sections that the remaining text cannot do without.
         self.needed: set[Ref] = set()
 
     def blocks(self, blocks: Iterable[Block]) -> list[Block]:
-        # No document prints a hint, so what it refers to is not needed.
-        printed = (block for block in blocks if not isinstance(block, Hint))
-        return [self._block(b) for b in printed if not (isinstance(b, Section) and b.key in self.keys)]
+        kept = (b for b in blocks if not (isinstance(b, _NUMBERED) and reference_to(b) in self.gone))
+        return list(map(self.block, kept))
 
-    def _block(self, block: Block) -> Block:
-        edit = self._text
-        match block:
-            case Section():
-                return replace(block, blocks=self.blocks(block.blocks))
-            case Paragraph() | Alert():
-                return replace(block, text=edit(block.text))
-            case Bullets():
-                return replace(block, items=[item for item in map(edit, block.items) if item])
-            case Figure():
-                return replace(block, title=edit(block.title), note=edit(block.note))
-            case Table():
-                header, *rows = ([edit(cell) for cell in row] for row in [block.header, *block.rows])
-                return replace(
-                    block, title=edit(block.title), note=edit(block.note), header=header, rows=rows
-                )
-        return block
+    def block(self, block: Block) -> Block:
+        if isinstance(block, Section):
+            return replace(block, blocks=self.blocks(block.blocks))
+        # No document prints a hint, so what it refers to is not needed.
+        return block if isinstance(block, Hint) else edited(block, self._text)
 
     def _text(self, text: Text, opens: bool = True) -> Text:
         """`opens` says that the text stands at the start of a sentence."""
@@ -121,7 +125,7 @@ class _Editor:
             template = template.replace("{}", f"\ue000{number}\ue001", 1)
         template = re.sub(r"(\s*)\(([^()]*)\)", lambda found: self._aside(found, parts), template)
         template = replace_typed_references(template, self._instead)
-        edited: list[Text] = []
+        done: list[Text] = []
 
         def starting(found: re.Match[str]) -> bool:
             before = found.string[: found.start()]
@@ -129,11 +133,11 @@ class _Editor:
             return bool(re.search(r"[.?!]\s+$|\n\n$", before)) if before.strip() else opens
 
         def placed(found: re.Match[str]) -> str:
-            edited.append(self._text(parts[int(found[1])], starting(found)))
+            done.append(self._text(parts[int(found[1])], starting(found)))
             return "{}"
 
         template = re.sub(_MARK, lambda found: _elsewhere(starting(found)), template)
-        return Md(re.sub(_PART, placed, template), tuple(edited))
+        return Md(re.sub(_PART, placed, template), tuple(done))
 
     def _instead(self, ref: Ref) -> str | None:
         if ref not in self.gone:
@@ -167,9 +171,9 @@ class _Editor:
             return " " + ", ".join(tokens) if tokens else ""
 
         clauses = found[2].split(";")
-        if (edited := [shortened(clause) for clause in clauses]) == clauses:
+        if (left := [shortened(clause) for clause in clauses]) == clauses:
             return found[0]
-        inside = ";".join(filter(None, edited)).strip()
+        inside = ";".join(filter(None, left)).strip()
         return inside and f"{found[1]}({inside})"
 
 

@@ -2,45 +2,47 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from raschreport.document.blocks import Block, Document, Equation, Figure, Ref, Section, Table, walk
+from raschreport.document.blocks import (
+    Block,
+    Document,
+    Equation,
+    Figure,
+    Numbered,
+    Ref,
+    Section,
+    Table,
+    reference_to,
+    walk,
+)
 
-type Numbered = Table | Figure | Equation | Section
 
-
-def reference_to(block: Numbered) -> Ref:
-    match block:
-        case Table():
-            return Ref("table", block.key)
-        case Figure():
-            return Ref("figure", block.key)
-        case Equation():
-            return Ref("equation", block.key)
-        case Section():
-            return Ref("section", block.key)
+def _spare(block: Block) -> bool:
+    return isinstance(block, Table | Figure) and block.spare
 
 
 def _sent_away(block: Block) -> bool:
-    return isinstance(block, Table | Figure) and block.supplement
+    return isinstance(block, Table | Figure) and (block.supplement or block.spare)
 
 
-def _kept(blocks: Iterable[Block]) -> list[Block]:
+def _kept(blocks: Iterable[Block], leaves: Callable[[Block], bool]) -> list[Block]:
     return [
-        replace(block, blocks=_kept(block.blocks)) if isinstance(block, Section) else block
+        replace(block, blocks=_kept(block.blocks, leaves)) if isinstance(block, Section) else block
         for block in blocks
-        if not _sent_away(block)
+        if not leaves(block)
     ]
 
 
 class Outline:
     def __init__(self, document: Document) -> None:
-        self.main = _kept(document.sections)
-        self.supplement = list(document.supplement)
-        if sent := [block for block in walk(document.sections) if _sent_away(block)]:
-            # Tables first, so that no figure interrupts a long one.
-            sent.sort(key=lambda block: isinstance(block, Figure))
+        self.main = _kept(document.sections, _sent_away)
+        self.supplement = _kept(document.supplement, _spare)
+        sent = [*filter(_sent_away, walk(document.sections)), *filter(_spare, walk(document.supplement))]
+        if sent:
+            # Tables first, so that no figure interrupts a long one. Spares last, so that they renumber none.
+            sent.sort(key=lambda block: (isinstance(block, Figure), _spare(block)))
             # Without a heading they would seem to belong to the supplement's last section.
             headed = any(isinstance(block, Section) for block in self.supplement)
             self.supplement += [Section("further_floats", _heading(sent), sent)] if headed else sent

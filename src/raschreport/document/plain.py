@@ -17,9 +17,10 @@ from raschreport.document.blocks import (
     Section,
     Table,
     Text,
+    reference_to,
 )
 from raschreport.document.inline import Held, fill, outside_code, replace_typed_references
-from raschreport.document.outline import Outline, reference_to
+from raschreport.document.outline import Outline
 
 
 def plain_text(text: Text, outline: Outline) -> str:
@@ -35,7 +36,8 @@ def plain_text(text: Text, outline: Outline) -> str:
 
     markdown = citations.spell_out(replace_typed_references(fill(text, write), outline.known_label))
     markdown = outside_code(markdown, lambda prose: maths.MATHS.sub(formula, prose))
-    return held.restore(re.sub(r"(\*+|`)(\S.*?)\1", r"\2", markdown))
+    markdown = re.sub(r"~(\w+)~", r"_\1", re.sub(r"(?<!\\)(\*+|`)(\S.*?)\1", r"\2", markdown))
+    return held.restore(markdown.replace("\\*", "*"))
 
 
 def _grid(table: Table, outline: Outline) -> str:

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from raschreport.document.blocks import Document, figures_in
+from raschreport.document.blocks import Document, Figure, figures_in
 from raschreport.errors import RenderError
 from raschreport.render.files import (
     PathLike,
@@ -93,14 +93,18 @@ def export(
     *,
     tables: Mapping[str, "DataFrame"],
     files: Mapping[str, str],
+    figures: Sequence[Figure] = (),
     template: PathLike | None = None,
     images: Images | None = None,
 ) -> Path:
-    """Write the project. Everything is made first, and replaces earlier files only when all is ready."""
+    """Write the project. Everything is made first, and replaces earlier files only when all is ready.
+
+    `figures` are saved too, though the document may not print them.
+    """
     root = Path(folder).expanduser()
     check_writable_folder(root)
     contents = project_files(document, template)
-    figures = figures_in([*document.sections, *document.supplement])
+    figures = list({figure.key: figure for figure in [*figures, *figures_in(document.blocks)]}.values())
     drawn = (images or Images()).collect(figures, EXPORT_FILE_TYPES)
     contents |= {f"figures/{name}": content for name, content in drawn.items()}
     contents |= {f"tables/{name}.csv": csv_file(table) for name, table in tables.items()}

@@ -61,7 +61,7 @@ def render(
     """Write each path in the format of its suffix. If one fails, the others are still written."""
     outputs = check_outputs(paths)
     quarto, project, images = find_quarto(), project_files(document, template), images or Images()
-    figures = figures_in([*document.sections, *document.supplement])
+    figures = figures_in(document.blocks)
     suffixes = {_suffix(path) for path in outputs}
     if template is None:
         # Every option is our own, and building the schema to check them is a tenth of Quarto's work.

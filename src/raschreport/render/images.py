@@ -133,7 +133,7 @@ class Images:
 
             theme = checked(theme)
         self._theme = theme
-        self._replaced: dict[str, matplotlib.figure.Figure] = {}
+        self.replaced: dict[str, matplotlib.figure.Figure] = {}
         self._lock = threading.Lock()
         self._jobs: dict[tuple[str, str], _Job] = {}
         self._waiting: deque[_Job] = deque()
@@ -150,8 +150,8 @@ class Images:
         """A new matplotlib figure in the theme, or the one that has replaced it."""
         from raschreport.figures.theme import themed
 
-        if figure.key in self._replaced:
-            return self._replaced[figure.key]
+        if figure.key in self.replaced:
+            return self.replaced[figure.key]
         with _drawing, themed(self._theme):
             return figure.draw()
 
@@ -162,7 +162,7 @@ class Images:
         whole = getattr(figure, "figure", None)
         if not isinstance(whole, matplotlib.figure.Figure):
             raise TypeError(f"The figure {key!r} needs a matplotlib figure, not {type(figure).__name__}.")
-        self._replaced[key] = whole
+        self.replaced[key] = whole
 
     def submit(self, figures: Iterable[Figure], file_types: Iterable[str]) -> None:
         """Start drawing in the background. Any error is raised by `collect`."""
@@ -183,10 +183,10 @@ class Images:
             if self._claim(job):
                 self._run(job, _save)
         saved = {name: job.result.result() for name, job in jobs.items()}
-        for key in (figure.key for figure in figures if figure.key in self._replaced):
+        for key in (figure.key for figure in figures if figure.key in self.replaced):
             # Saved each time, since its owner may have edited it, and under the owner's own settings.
             with _noting_warnings() as noted:
-                drawn = _files(self._replaced[key], file_types)
+                drawn = _files(self.replaced[key], file_types)
             saved |= {(key, file_type): (drawn, noted) for file_type in file_types}
         self._warn([warning for _, caught in saved.values() for warning in caught])
         return {f"{key}.{file_type}": files[file_type] for (key, file_type), (files, _) in saved.items()}
@@ -194,7 +194,7 @@ class Images:
     def _queue(self, figures: Iterable[Figure], file_types: list[str]) -> dict[tuple[str, str], _Job]:
         jobs: dict[tuple[str, str], _Job] = {}
         with self._lock:
-            for figure in (figure for figure in figures if figure.key not in self._replaced):
+            for figure in (figure for figure in figures if figure.key not in self.replaced):
                 names = [(figure.key, file_type) for file_type in file_types]
                 if lacking := [name for name in names if name not in self._jobs]:
                     job = next((job for job in self._waiting if job.figure.key == figure.key), None)

@@ -24,13 +24,16 @@ from raschreport.document.blocks import (
     Text,
     figures_in,
     md,
+    reference_to,
     texts_in,
 )
 from raschreport.document.html import Html, literal
 from raschreport.document.markdown import QuartoMarkdown
-from raschreport.document.outline import Outline, reference_to
+from raschreport.document.outline import Outline
 from raschreport.document.plain import plain_blocks, plain_text
 from raschreport.progress import brief_interrupt
+from raschreport.render.files import PathLike
+from raschreport.render.formats import render
 from raschreport.render.images import Images
 from raschreport.resources import bundled
 
@@ -107,6 +110,16 @@ class _PortableMarkdown(QuartoMarkdown):
         return "\n\n".join(filter(None, parts))
 
 
+class _PlainMarkdown(_PortableMarkdown):
+    """To be pasted into any editor: no numbers or attributes on headings, and no invisible padding."""
+
+    def heading(self, section: Section) -> str:
+        return self.text(section.title)
+
+    def text(self, text: Text) -> str:
+        return super().text(text).replace(escape.JOINER, "")
+
+
 class View:
     """Some blocks of a document, with the numbers and captions that they have there, and the works they cite.
 
@@ -149,6 +162,22 @@ class View:
 
     def __repr__(self) -> str:
         return plain_blocks(self._blocks, self._outline)
+
+
+class Manuscript(View):
+    """The paragraphs and the table that go into a paper. `str` gives them as Markdown."""
+
+    def __init__(self, document: Document, template: Path | None = None) -> None:
+        super().__init__(document, document.sections)
+        self._document, self._template = document, template
+
+    def __str__(self) -> str:
+        return _PlainMarkdown(self._outline, self).blocks(self._blocks, level=2) + "\n"
+
+    @brief_interrupt()
+    def render(self, *paths: PathLike) -> list[Path]:
+        """Write it to each path, as .html, .pdf or .docx. Returns the paths."""
+        return Files(render(self._document, paths, template=self._template))
 
 
 class Files(list[Path]):

@@ -1,73 +1,89 @@
-"""The report's text, tables and figures. Every sentence follows from the analysis's tables by a rule."""
+"""The report's text, tables and figures. Every sentence follows from the analysis's tables by a rule.
+
+The document is a loop over `TOPICS`, and every hook of a topic is a function of `Results`:
+
+- To add a **section**, write a module with `TOPIC = Topic(sections=...)` and enter it in `TOPICS`, whose
+  order is the document's. `supplement=` does the same for the supplement.
+- The same `Topic` adds a sentence to the **conclusion** (`conclusion=`), a paragraph to the **Methods**
+  (`methods=`), and sentences to the **manuscript** (`paper_methods=`, `paper_results=`). A hook returns None
+  where it does not apply.
+- To add a **check** with a row in the table of requirements, see `checks/__init__.py`.
+- `evidence(r, prefix)` gives **one scale's evidence** with `prefix` before every key, for a document about
+  several. `conclusion.statement` and `conclusion.requirements` give its verdicts.
+
+Refer to a figure in parentheses, as in `md("... ({}).", w.figure(key))`: the pointer then goes by itself if
+the figure is omitted or spare. Wrap interpretation in `w.finding`, which is withheld if sampling failed.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import pandas as pd
-
 from raschreport.analysis import Analysis
-from raschreport.document.blocks import Block, Document, Paragraph, Section, walk
+from raschreport.document.blocks import Block, Document, Figure, Section, Table, changed, prefixed
+from raschreport.history import History
 from raschreport.sections import (
     advice,
+    checks,
     comparison,
+    conclusion,
     data,
-    dependence,
-    invariance,
-    item_fit,
     methods,
     models,
-    parts,
-    persons,
-    summary,
+    paper,
+    regression,
+    revisions,
     supplement,
 )
 from raschreport.sections.results import Results
-from raschreport.sections.wording import Finding
+from raschreport.sections.topic import Topic
+from raschreport.sections.wording import withheld
 
-_SECTIONS = (
-    data.section,
-    methods.section,
-    models.pcm_section,
-    models.hurdle_section,
-    item_fit.section,
-    dependence.section,
-    parts.section,
-    invariance.section,
-    persons.section,
-    comparison.section,
-    advice.section,
+# What follows the conclusion, the data and the methods.
+TOPICS: tuple[Topic, ...] = (
+    revisions.TOPIC,
+    models.TOPIC,
+    checks.TOPIC,
+    regression.TOPIC,
+    comparison.TOPIC,
+    advice.TOPIC,
+    supplement.TOPIC,
 )
 
 
-def _without_findings(section: Section) -> Section:
-    kept = (block for block in section.blocks if not isinstance(block, Finding))
-    return replace(section, blocks=[_without_findings(b) if isinstance(b, Section) else b for b in kept])
-
-
-def _withheld(section: Section) -> Section:
-    if not any(isinstance(block, Finding) for block in walk(section.blocks)):
-        return section
-    notice = Paragraph("Sampling did not converge, so these results are not interpreted.")
-    return replace(section, blocks=[notice, *_without_findings(section).blocks])
-
-
-def write(
-    analysis: Analysis,
-    rounds: Callable[[], pd.DataFrame],
-    sampled_with: dict[str, str],
-    written: Callable[[Sequence[Block]], None],
-) -> Document:
+def write(analysis: Analysis, history: History, written: Callable[[Sequence[Block]], None]) -> Document:
     """`written` hears of each section as it is finished, so that its figures can be drawn meanwhile."""
-    r = Results(analysis)
-    sections = []
-    for build in _SECTIONS:
-        sections.append(build(r))
-        written(sections[-1:])
-    history = rounds()
-    sections.insert(0, summary.section(r, len(history) - 1))
-    extra = supplement.sections(r, history, sampled_with)
-    written(extra)
-    if supplement.unconverged(r):
-        sections, extra = list(map(_withheld, sections)), list(map(_withheld, extra))
+    r = Results(analysis, history)
+    main = [data.section(r)]
+    written(main)
+    extra: list[Section] = []
+    for topic in TOPICS:
+        own, apart = topic.sections(r), topic.supplement(r)
+        written([*own, *apart])
+        main, extra = [*main, *own], [*extra, *apart]
+    main.insert(1, methods.section(r, TOPICS))
+    if not r.converged:
+        main = list(map(withheld, main))
     settings = analysis.settings
-    return Document(settings.title, settings.authors, settings.style, sections, extra)
+    return Document(
+        settings.title, settings.authors, settings.style, [conclusion.section(r, TOPICS), *main], extra
+    )
+
+
+def manuscript(analysis: Analysis, history: History) -> Document:
+    return paper.document(Results(analysis, history), TOPICS)
+
+
+def evidence(r: Results, prefix: str, figures: Sequence[str] = ("_targeting",)) -> list[Section]:
+    """The sections on one scale's reported model and its checks, compactly, with `prefix` before each key.
+
+    Tables go to the supplement. So do the figures whose keys end in one of `figures`; the rest are spare.
+    """
+
+    def compact(block: Block) -> Block:
+        if isinstance(block, Figure):
+            return replace(block, supplement=True, spare=not block.key.endswith(tuple(figures)))
+        return replace(block, supplement=True) if isinstance(block, Table) else block
+
+    topics = models.TOPIC, checks.TOPIC, regression.TOPIC, comparison.TOPIC, advice.TOPIC
+    sections = [changed(section, compact) for topic in topics for section in topic.sections(r)]
+    return prefixed(sections if r.converged else list(map(withheld, sections)), prefix)

@@ -1,120 +1,193 @@
-"""The `revise` steps that the findings under the recommended model suggest, printed as code that runs."""
+"""The diagnosis in full: each cause with its remedy, and where the remedies lead."""
 
-from dataclasses import dataclass
-from typing import Any
-
-import pandas as pd
-
-from raschreport.document.blocks import Block, Code, Section, Text, md
-from raschreport.read import limits
-from raschreport.sections import calibration, choice, flags, rules
+from raschreport.diagnosis import Outlook
+from raschreport.document.blocks import Block, Code, Hint, Section, Table, Text, md
 from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
-from raschreport.sections.results import Results, records
+from raschreport.sections.causes import Cause
+from raschreport.sections.results import Results
+from raschreport.sections.topic import Topic
 from raschreport.source import call
-from raschreport.statistics.checks import FEWEST_ITEMS
 
-_MOST_SUMMED = 4
-_MOST_MERGED = 3
-# A sum is missing if any part is. It must keep this share of the people who answered a part.
-_LEAST_KEPT = 0.9
+_MOST_ROWS, _MOST_NAMED = 12, 30
 
 
-@dataclass(frozen=True)
-class Step:
-    problem: str
-    action: str
-    arguments: dict[str, Any]
-
-    @property
-    def text(self) -> Text:
-        return md("{}: {}", self.action, Code(call("report.revise", self.arguments)))
+def hint(r: Results) -> list[Hint]:
+    step = r.diagnosis.next_step
+    return [Hint(md("To take this step: {}", Code(call("report.revise", step))))] if step else []
 
 
-def _summable(r: Results, columns: list[int]) -> bool:
-    answered, count = r.analysis.patterns.values[:, columns] >= 0, r.analysis.patterns.count
-    return bool(
-        len(columns) <= min(_MOST_SUMMED, r.items - FEWEST_ITEMS + 1)
-        and sum(r.responses.items[j].top for j in columns) < limits.CATEGORIES
-        and count @ answered.all(axis=1) >= _LEAST_KEPT * (count @ answered.any(axis=1))
+def _spent(outlook: Outlook) -> str:
+    """What the steps leave of the scale."""
+    before, after = n.bounded(outlook.reliability_before), n.bounded(outlook.reliability_after)
+    kept = w.out_of(outlook.items_after, outlook.items_before, "item")
+    return f"{kept} in use and a reliability of {after}" + f" instead of {before}" * (before != after)
+
+
+def outlook(r: Results) -> Text | None:
+    """The advice, or why there is none."""
+    ahead, step = r.diagnosis.outlook, r.diagnosis.next_step
+    if not r.causes:
+        return None
+    if all(own.finding.kept for own in r.causes):
+        return "No revision is advised: steep items measure well, and dropping them would cost more than it mends."
+    remedy, further = r.causes[0].remedy, len(ahead.steps) - 1
+    if ahead.end == "one scale":
+        if further:
+            return (
+                f"If the items’ content supports it, the first remedy is {remedy}. With "
+                f"{w.count(further, 'further step')}, that would give one scale, with {_spent(ahead)}."
+            )
+        return f"If the items’ content supports it, {remedy} would give one scale, with {_spent(ahead)}."
+    if ahead.end == "subscales":
+        own = [part.end for part in ahead.subscales.values()]
+        sound, failing = own.count("sound"), own.count("costly") + own.count("no scale")
+        verdicts = {
+            "would then fit as it is": sound,
+            "would need further revision": len(own) - sound - failing,
+            "would still not be a Rasch scale": failing,
+        }
+        parts = [
+            f"{'each subscale' if count == len(own) else w.spelled(count)} "
+            + (
+                words.replace("it is", "they are").replace("a Rasch scale", "Rasch scales")
+                if 1 < count < len(own)
+                else words
+            )
+            for words, count in verdicts.items()
+            if count
+        ]
+        then = ", and later a division into subscales" * bool(further)
+        return f"If the items’ content supports it, the remedy is {remedy}{then}. " + (
+            f"Of the {w.count(len(own), 'subscale')}, {w.clauses(parts)}."
+            if len(parts) > 1
+            else f"{w.capital(parts[0])}."
+        )
+    tried = w.count(len(ahead.steps), "step")
+    if ahead.end == "costly":
+        reason = f"it would cost too much: {tried} would leave {_left(ahead)}"
+    elif ahead.steps:
+        reason = f"a cause that matters would remain after {tried}, with {_spent(ahead)}"
+    else:
+        reason = "no revision would answer the first cause and still leave a scale"
+    if step:
+        return f"{w.capital(remedy)} is advised, but no revision beyond that, because {reason}."
+    return f"No revision is advised, because {reason}."
+
+
+def _left(outlook: Outlook) -> str:
+    """Sums can cost a scale its items while every original item stays in use."""
+    summed = outlook.items_after == outlook.items_before and any("combine" in step for step in outlook.steps)
+    return (
+        f"too few separate items, with {_spent(outlook)}"
+        if summed
+        else "only " * (outlook.items_after < outlook.items_before) + _spent(outlook)
     )
 
 
-def _combine(r: Results) -> Step | None:
-    """Sum the most dependent pair, with any items that are markedly dependent on one of them."""
-    found = pd.concat([flags.dependent(r, scale) for scale in choice.scales(r)])
-    marked = found[found["departure"] >= rules.MARKED].sort_values("excess", ascending=False, kind="stable")
-    position = {item.name: j for j, item in enumerate(r.responses.items)}
-    chosen: list[str] = []
-    for row in records(marked):
-        if not chosen or row.item_1 in chosen or row.item_2 in chosen:
-            wider = sorted({*chosen, row.item_1, row.item_2}, key=lambda name: position[name])
-            if _summable(r, [position[name] for name in wider]):
-                chosen = wider
-    if not chosen:
-        return None
-    return Step("the marked dependence", f"sum {w.items(chosen)} into one item", {"combine": [chosen]})
+def minor(r: Results, most: int) -> Text | None:
+    """The causes that are beyond chance and do not matter, but for those within proposed subscales."""
+    found = [f"{own.label}{own.place} ({own.size})" for own in r.minor if not own.finding.subscale]
+    verb = w.be(len(found))
+    if len(found) > most + 1:
+        found[most:] = [w.count(len(found) - most, "other cause")]
+    return w.only(found, f"The diagnosis also detects {w.clauses(found)}, which {verb} too small to matter.")
 
 
-def _drop(r: Results) -> Step | None:
-    """A sum of dependent items is spared: what its parts share beyond the trait shows as underfit."""
-    summed = r.derived(lambda step: len(step.parts) > 1)
-    found = pd.concat([flags.misfitting(r, scale, "underfit") for scale in choice.scales(r)])
-    marked = found[found["flag"] & (found["departure"] >= rules.MARKED) & ~found["item"].isin(summed)]
-    if marked.empty or r.items <= FEWEST_ITEMS:
-        return None
-    worst = records(marked.nlargest(1, "departure"))[0].item
-    return Step("the marked underfit", f"drop {w.item(worst)}", {"drop": [worst]})
+def _details(cause: Cause) -> Text | None:
+    """What the table has no room for."""
+    own = cause.finding
+    if own.cause in ("wording", "dimensions"):
+        titles = list(reversed((own.step or {}).get("subscales", {})))
+        alone = own.reliability_after if len(own.reliability_after) == len(own.sets) else ()
+        sets = [
+            (f"“{titles[k]}” holds " if titles else "")
+            + cause.items(members, _MOST_NAMED)
+            + (f" (reliability {n.bounded(alone[k])})" if alone else "")
+            for k, members in enumerate(own.sets)
+        ]
+        return f"The sets are as follows{cause.place}: {w.clauses(sets[::-1])}."
+    if own.anchors:
+        anchors = cause.items(own.anchors, _MOST_NAMED)
+        return f"The {cause.label}{cause.place} is measured against the {w.count(len(own.anchors), 'anchor item').split(' ', 1)[1]} {anchors}."
+    return None
 
 
-def _split(r: Results) -> Step | None:
-    """A flagged item that is still in the anchor may owe its shift to the others, so it is left whole."""
-    worst = next((row for row in flags.sizeable(r, choice.scales(r)) if not row.anchor), None)
-    if not worst:
-        return None
-    action = f"split {w.item(worst.item)} by {worst.variable}"
-    return Step("the differential item functioning", action, {"split": {worst.item: worst.variable}})
+def _action(cause: Cause) -> str:
+    if cause.finding.kept:
+        return "Better kept"
+    return w.capital(cause.action or "none is available") if cause.finding.matters else "None is needed"
 
 
-def _merge(r: Results) -> Step | None:
-    """Merge the weakest category with its less used neighbour, but not the lowest, which means absent."""
-    weak = calibration.weak_category(r, choice.scales(r)[-1])
-    if not weak or weak[1]["prob_never"].max() < rules.LIKELY:
-        return None
-    code, rows = weak
-    used = r("responses")[r("responses")["item"].isin(rows["item"])].groupby("code")["n"].sum()
-    upper = code if code - 1 > r.responses.lowest and used[code - 1] < used[code + 1] else code + 1
-    action, merge = f"merge categories {n.whole(upper - 1)} and {n.whole(upper)}", {upper: upper - 1}
-    if 2 * len(rows) > r.items and len({item.top for item in r.responses.items}) == 1:
-        return Step("the weak category", action, {"recode": merge})
-    items = list(rows[rows["prob_never"] >= rules.LIKELY].nlargest(_MOST_MERGED, "prob_never")["item"])
-    return Step("the weak category", f"{action} of {w.items(items)}", {"recode": dict.fromkeys(items, merge)})
+def _table(r: Results) -> Table:
+    def items(cause: Cause) -> str:
+        own = cause.finding
+        if own.cause == "dependence":
+            return "; ".join(", ".join(map(cause.name, members)) for members in own.sets)
+        if own.sets:
+            return f"Sets of {w.some((str(len(members)) for members in reversed(own.sets)), len(own.sets))}"
+        names = list(map(cause.name, cause.at_fault))
+        return ", ".join(names) if len(names) <= 9 else f"{', '.join(names[:8])} and {len(names) - 8} others"
 
-
-def steps(r: Results) -> list[Step]:
-    """Dependence comes first, since it distorts the other checks."""
-    return [step for find in (_combine, _drop, _split, _merge) if (step := find(r))]
-
-
-def section(r: Results) -> Section:
-    found, model = steps(r), r.model(choice.recommended(r))
-    blocks: list[Block] = [
-        w.finding(
-            f"The findings under the {model} suggest the following {'step' if len(found) == 1 else 'steps'}.",
-            "The data cannot say whether a change makes sense for the items’ content.",
-            w.only(
-                len(found) > 1,
-                "One fault can cause others, so it is best to take one step and then check again.",
-            ),
-            w.only(r.responses.cautions, "The warnings in the summary should be considered first."),
-        ),
-        *(w.finding(md("To address {}, {}.", step.problem, step.text)) for step in found),
+    shown = [*r.causes, *r.minor][:_MOST_ROWS]
+    rows = [
+        [
+            w.capital(cause.kind + cause.place),
+            items(cause),
+            w.capital(cause.size),
+            n.p_value(cause.finding.p_adj),
+            w.capital(cause.brief_cost),
+            _action(cause),
+        ]
+        for cause in shown
     ]
-    if not found:
+    left = len(r.causes) + len(r.minor) - len(shown)
+    note = w.say(
+        "Each cause was looked for with the remedies above it applied. Size is that of the first item or set. "
+        "The consequence is the result with the cause allowed for, against that without. Both come from point "
+        "estimates and a normal population, and so can differ from the other tables.",
+        w.only(left, f"The table leaves out {w.count(left, 'later cause')}."),
+    )
+    header: list[Text] = ["Cause", "Items", "Size", w.P_ADJ, "Consequence", "Remedy"]
+    return Table("diagnosis", "Causes of misfit, and their consequences", header, rows, "lllrll", note)
+
+
+def _sections(r: Results) -> list[Section]:
+    blocks: list[Block] = [w.finding("The diagnosis finds no cause of misfit, so no revision is suggested.")]
+    if r.causes or r.minor:
+        matter = (
+            f"{w.count(len(r.causes), 'cause')} of misfit that {'matter' if len(r.causes) > 1 else 'matters'}"
+        )
+        small = f", and {w.spelled(len(r.minor))} too small to matter" * bool(r.minor)
         blocks = [
             w.finding(
-                f"No revision is suggested. Under the {model}, the checks flag no marked dependence, marked "
-                "underfit, sizeable DIF or clearly weak category that a single step could remedy."
-            )
+                md("The diagnosis finds {}{} ({}).", matter, small, w.table("diagnosis")),
+                *(_details(own) for own in r.causes[:4] if not own.finding.subscale),
+            ),
+            w.finding(
+                outlook(r) or "No revision is suggested.",
+                w.only(
+                    r.diagnosis.next_step,
+                    "A revision that is chosen from these data flatters the fit, and would need confirming "
+                    "in a new sample.",
+                ),
+            ),
+            *hint(r) * r.converged,
+            *[_table(r)] * r.converged,
         ]
-    return Section("next_steps", "Suggested revisions", blocks)
+    return [Section("next_steps", "Diagnosis and remedies", blocks)]
+
+
+def _methods(r: Results) -> Text:
+    sampled = r.diagnosis.people < r.people
+    return w.say(
+        "One fault raises many flags, so the flags were traced to as few causes as would explain them. "
+        "Broad causes (a wrong key, wording, dimensions) were tested before narrow ones (dependence, DIF, "
+        "discrimination, disorder), each at the 1% level. A cause counts as one that matters only if it is "
+        "also large enough. The model was then refitted by maximum likelihood with the cause allowed for, "
+        "which measures its consequence and shows what remains.",
+        w.only(sampled, f"This used an even sample of {w.people(r.diagnosis.people)}."),
+    )
+
+
+TOPIC = Topic(sections=_sections, methods=_methods)

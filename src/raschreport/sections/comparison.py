@@ -1,39 +1,164 @@
-"""The Model comparison section."""
+"""Which model is reported and why, whether it reproduces the sum scores, and how the models compare."""
 
 import math
+from typing import Any
 
+from raschreport.diagnosis.choice import FLOOR, MARGIN
 from raschreport.document.blocks import Block, Figure, Section, Table, Text, md
-from raschreport.sections import choice, sum_scores
+from raschreport.models.model import FAMILIES
+from raschreport.sections import models, rules
 from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
-from raschreport.sections.results import Results
+from raschreport.sections.results import Results, records
+from raschreport.sections.topic import Topic
+
+_RIVALS = {
+    "population": "a population that is not normal",
+    "slopes": "letting the items differ in slope",
+    "two sets": "giving two sets of items a trait each",
+}
+
+
+def _against_hurdle(r: Results) -> str:
+    """Why the hurdle model is not the one to report, as a clause."""
+    choice = r.diagnosis.choice
+    if choice.reason in _RIVALS:
+        return f"{_RIVALS[choice.reason]} explains the responses as well or better"
+    rare = f"only {n.percent(choice.least_floor)} of the responses to one item".replace("only <", "under")
+    return {
+        "miskeyed": "an item seems to be keyed backwards, which any more flexible model would gain from",
+        "floor": "the lowest category is too little used, holding "
+        + (f"{n.percent(choice.floor)} of the responses" if choice.floor < FLOOR else rare),
+        "dimensions": "the items divide into sets, each of which would need its own",
+        "no gain": "it does not fit the responses clearly better",
+        "one trait": f"presence and severity are nearly one trait (correlation {n.bounded(choice.correlation)})",
+        "unreliable": f"presence would be mostly error (reliability {n.bounded(choice.presence_reliability)})",
+    }[choice.reason]
+
+
+def reason(r: Results) -> Text:
+    """Which model the report is about, and why."""
+    choice, parts = (
+        r.diagnosis.choice,
+        "*presence* (any response above the lowest category) from *severity* (how far above)",
+    )
+    if r.binary:
+        return "With two categories per item, the model is the dichotomous Rasch model."
+    if not r.analysis.hurdle_applies:
+        return (
+            f"The {r.model()} is reported; a hurdle model does not apply, because {models.why_no_hurdle(r)}."
+        )
+    if not r.several:
+        if r.settings.model != "auto":
+            return f"The {r.model()} is reported by the analyst’s choice, and no hurdle model was tried."
+        return md(
+            "The {} is reported rather than a hurdle model, which would treat the lowest category as absence, because {}.",
+            r.model(),
+            _against_hurdle(r),
+        )
+    if r.settings.model != "auto":
+        gains = choice.lead >= MARGIN
+        return w.say(
+            md(f"The hurdle model, which separates {parts}, is reported by the analyst’s choice."),
+            w.only(not gains, "It does not fit the responses clearly better than simpler explanations do."),
+            models.two_traits(r),
+        )
+    return w.say(
+        md(
+            f"The hurdle model, which separates {parts}, is reported because the lowest category is much "
+            "used, and because it fits better than the partial credit model even when that has a flexible "
+            "population or free slopes."
+        ),
+        models.two_traits(r),
+    )
+
+
+def _rejected(r: Results) -> bool:
+    return bool(r.own("sum_scores")["p_overall"].iloc[0] < rules.REJECTED)
+
+
+def population(r: Results, brief: bool = False) -> Text | None:
+    """What a reader must know of the population: that it is not normal, or that the sum scores reject it."""
+    model, tested = r.analysis.fits[r.family.name].specification, r.diagnosis.population
+    trial = next(
+        (own for own in r.analysis.population.trials if own.variable is None and not r.several), None
+    )
+    # The diagnosis tests one normal population of everyone, which a model with groups does not assume.
+    abnormal = trial.gain > trial.needed if trial else tested.rejected and not model.design.terms
+    none = f", as about {n.percent(tested.non_cases)} of people report nothing at all" * bool(
+        tested.non_cases
+    )
+    scores = "numbers of items present" if r.several else "sum scores"
+    rejection = f"The {scores} reject a normal population{none}"
+    misplaced = n.percent(r.own("sum_scores")["misplaced"].iloc[0]).replace("<", "under")
+    missed = f"The model does not reproduce the sum scores: it misplaces {misplaced} of the people."
+    if model.shape and model.shape.kind == "flexible":
+        return w.say(
+            f"{rejection}, so a flexible one was fitted."
+            if abnormal
+            else "The population had a flexible shape.",
+            w.only(not brief, models.FLEXIBLE_CAVEAT),
+            w.only(_rejected(r), missed),
+        )
+    if model.shape:
+        return w.only(
+            _rejected(r),
+            f"The sum scores reject the population that was specified, which misplaces {misplaced} of the people.",
+        )
+    if abnormal:
+        kept = (
+            "it was kept, as a flexible one hardly moves the thresholds" if trial else "the model assumes one"
+        )
+        return f"{rejection}; {kept}" + (", so its mean and spread are approximate." if not brief else ".")
+    return w.only(_rejected(r), missed)
+
+
+def _standings(r: Results, unit: str) -> dict[str, Any]:
+    """The comparison's rows by model, the best first."""
+    rows = sorted((row for row in r.rows("comparison") if row.unit == unit), key=lambda row: -row.elpd)
+    return {row.model: row for row in rows}
+
+
+def _behind(row: Any) -> bool:
+    return bool(-row.elpd_diff > max(2 * row.se_diff, rules.SMALLEST_ELPD))
 
 
 def _standing(r: Results, unit: str) -> Text:
-    best, *others = choice.standings(r, unit).values()
-    again = unit == "person" and best.model == next(iter(choice.standings(r, "response")))
-    gaps = []
-    for behind in (True, False):
-        own = [row for row in others if choice.behind(row) == behind]
-        sizes = [md("by {}, *SE* = {}", n.number(-row.elpd_diff, 1), n.number(row.se_diff, 1)) for row in own]
-        names = [md("the {} ({})", r.model(row.model), size) for row, size in zip(own, sizes, strict=True)]
-        if names:
-            gaps.append(md("{} ahead of {}", "clearly" if behind else "not clearly", w.series(names)))
-    leader = f"the {r.model(best.model)}{' again' * again}"
-    return md("By {}, {} has the highest elpd, and is {}.", unit, leader, w.series(gaps))
+    best, *others = _standings(r, unit).values()
+    gaps = [
+        md(
+            "{} better than the {} (by {}, *SE* = {})",
+            "clearly" if _behind(row) else "not clearly",
+            *(r.model(row.model), n.number(-row.elpd_diff, 1), n.number(row.se_diff, 1)),
+        )
+        for row in others
+    ]
+    what = "a left-out response" if unit == "response" else "a left-out person"
+    return md("For {}, the {} predicts {}.", what, r.model(best.model), w.series(gaps))
+
+
+def _despite(r: Results) -> Text | None:
+    """Where cross-validation points to another model than the one that is reported."""
+    rows = _standings(r, "response")
+    best = next(iter(rows))
+    if not _behind(rows[r.family.name]) or r.settings.model != "auto":
+        return None
+    if FAMILIES[best].constrain:
+        return f"The {r.model(best)} is a special case of the {r.model('pcm')}."
+    if r.several:
+        return "Cross-validation thus does not bear out the choice of the hurdle model."
+    return f"The {r.model(best)} is nevertheless not the one reported, because {_against_hurdle(r)}."
 
 
 def _pareto(r: Results) -> Text:
     table = r("comparison")
     high, largest = int(table["n_high_k"].sum()), table["max_pareto_k"].max()
-    at_most = f" (the largest is {n.number(largest)})" if math.isfinite(largest) else ""
     if not high:
-        return md("No Pareto *k* exceeds 0.7{}, so the approximation is reliable.", at_most)
+        return md("No Pareto *k* exceeds 0.7, so the approximation is reliable.")
     return md(
-        "Pareto *k* exceeds 0.7 for {}{}. The approximation is unreliable for such terms, in which the "
-        "left-out data have much influence on the item parameters.",
+        "Pareto *k* exceeds 0.7 for {}{}, for which the approximation is unreliable.",
         w.out_of(high, int(table["n"].sum()), "leave-one-out term"),
-        at_most,
+        f" (the largest is {n.number(largest)})" if math.isfinite(largest) else "",
     )
 
 
@@ -42,18 +167,33 @@ def _by_item(r: Results) -> Text:
     parts = []
     for name, sign in (("hurdle", 1), ("pcm", -1)):
         items = list(table.loc[sign * table["elpd_diff"] > 2 * table["se"], "item"])
-        if len(items) > 3:
-            share = w.out_of(len(items), r.items, "item")
-            parts.append(f"the {r.model(name)} for {share} (most for {w.item(items[0])})")
-        elif items:
-            parts.append(f"the {r.model(name)} for {w.items(items)}")
-    if not parts:
-        return "No item favours the hurdle or the partial credit model by more than two standard errors."
-    return f"Item by item, differences of more than two standard errors favour {w.clauses(parts)}."
+        if items:
+            named = w.items(items) if len(items) <= 3 else w.out_of(len(items), r.items, "item")
+            parts.append(f"the {r.model(name)} for {named}")
+    return md(
+        "Item by item, differences of more than two standard errors favour {} ({}).",
+        w.clauses(parts) or "neither model",
+        w.figure("loo_by_item"),
+    )
+
+
+def _sum_scores(r: Results) -> Text:
+    """The model against the distribution of the sum scores, and where it is furthest off."""
+    table = r.own("sum_scores")
+    worst = records(table.loc[[(table["observed"] - table["expected"]).abs().idxmax()]])[0]
+    p = md("*p* {}", "< .01" if _rejected(r) else n.equals(n.probability(worst.p_overall)))
+    if not _rejected(r):
+        return md("The {} reproduces the distribution of the sum scores ({}).", r.model(), p)
+    return md(
+        "The {} does not reproduce the sum scores ({}); it is furthest off at a score of {}, where it expects "
+        "{} and there {} {}.",
+        *(r.model(), p, n.whole(worst.score), w.people(round(worst.expected))),
+        *(w.be(worst.observed), w.spelled(worst.observed)),
+    )
 
 
 def _table(r: Results) -> Table:
-    several = len(r.analysis.models) > 1
+    several = len(r.analysis.families) > 1
     rows = []
     for row in r.rows("comparison"):
         errors = [
@@ -65,9 +205,7 @@ def _table(r: Results) -> Table:
         rows.append([*names, n.number(row.elpd, 1), *gap, n.number(row.max_pareto_k)])
     gaps: list[Text] = ["Difference", md("*SE*"), md("Pointwise *SE*")] if several else []
     header: list[Text] = ["Left out", "Model", "elpd", *gaps, md("Largest *k*")]
-    responses = w.count(choice.standings(r, "response")["pcm"].n, "response")
     note = w.say(
-        f"Based on {responses} from {w.people(r.people)}.",
         md("elpd = expected log predictive density (higher is better); *k* = Pareto shape."),
         w.only(
             several,
@@ -77,9 +215,8 @@ def _table(r: Results) -> Table:
             ),
         ),
     )
-    return Table(
-        "comparison", "Leave-one-out cross-validation", header, rows, "ll" + "r" * (len(header) - 2), note
-    )
+    align = "ll" + "r" * (len(header) - 2)
+    return Table("comparison", "Leave-one-out cross-validation", header, rows, align, note, spare=not several)
 
 
 def _figures(r: Results) -> list[Figure]:
@@ -95,43 +232,74 @@ def _figures(r: Results) -> list[Figure]:
             "intervals hold the central 95% of the replicated counts.",
         ),
     )
-    if not r.hurdle:
+    if not r.others:
         return [scores]
+    gains = r.foremost(r("comparison_by_item"))
     by_item = Figure(
         "loo_by_item",
         "Gain of the hurdle model over the partial credit model, by item",
-        r.drawing("loo_by_item", r("comparison_by_item")),
+        r.drawing("loo_by_item", gains, wording=r.wording),
         "Each item’s difference in expected log predictive density, to either side of zero.",
-        "Difference in elpd with one response left out; positive favours the hurdle model. Lines reach two "
-        "standard errors to either side.",
-        supplement=r.long,
+        w.say(
+            "Difference in elpd with one response left out; positive favours the hurdle model. Lines reach "
+            "two standard errors to either side.",
+            r.left_out(gains, r("comparison_by_item")),
+        ),
+        spare=True,
     )
-    return [by_item, scores]
+    return [scores, by_item]
 
 
-def section(r: Results) -> Section:
-    several = len(r.analysis.models) > 1
-    guide = w.paragraph(
-        w.only(not several, f"Only the {r.model()} was fitted, so no models are compared."),
+def _sections(r: Results) -> list[Section]:
+    fitted, table = r.analysis.families, w.table("comparison")
+    failed = [f"the {r.model(name)}" for name in fitted if not r.analysis.fits[name].converged]
+    text: Block
+    if len(fitted) == 1:
+        text = w.paragraph(
+            md("Only the {} was fitted, so no models are compared ({}).", r.model(), table),
+            w.only(
+                r.settings.rating_scale,
+                "With two categories per item, the rating scale model would be the same model.",
+            ),
+        )
+    elif failed:
+        text = w.paragraph(
+            md("The comparison ({}) is not interpreted, because {} did not converge.", table, w.some(failed))
+        )
+    else:
+        text = w.finding(
+            md("The models were compared by their expected log predictive density ({}).", table),
+            *(_standing(r, unit) for unit in ("response", "person")),
+            _despite(r),
+            _by_item(r) if r.others else None,
+            _pareto(r),
+        )
+    scores = w.finding(
+        md("Observed and replicated sum scores were also compared ({}).", w.figure("sum_scores")),
+        *(_sum_scores(own) for own in (r, *r.others) if own.converged),
+    )
+    return [Section("comparison", "Model comparison", [text, scores, _table(r), *_figures(r)])]
+
+
+def _methods(r: Results) -> Text:
+    return w.say(
         w.only(
-            r.settings.rating_scale and "rsm" not in r.analysis.models,
-            "With two categories per item, the rating scale model would be the same model.",
+            len(r.analysis.families) > 1,
+            md(
+                "Models were compared by Pareto-smoothed leave-one-out cross-validation [@vehtari2017; "
+                "@vehtari2024], both marginal, with a whole person left out, and conditional on the person’s "
+                "other responses, with one response left out [@merkle2019]."
+            ),
         ),
-        md(
-            "{} gives the accuracy of predicting a left-out response from the person’s other responses, and "
-            "of predicting all responses of a left-out person.",
-            w.table("comparison"),
-        ),
-        w.only(r.hurdle, md("{} splits the hurdle model’s gain or loss by item.", w.figure("loo_by_item"))),
-        md(
-            "{} compares the observed sum scores with the central 95% of replicated ones.",
-            w.figure("sum_scores"),
+        w.only(
+            r.analysis.hurdle_applies and r.settings.model == "auto",
+            md(
+                "A hurdle model can win such a comparison for reasons that have nothing to do with absence, "
+                "so it is reported only if it also has a rationale and outdoes simpler explanations ({}).",
+                w.section("rules"),
+            ),
         ),
     )
-    standing = [_standing(r, unit) for unit in ("response", "person")] if several else []
-    blocks: list[Block] = [
-        guide,
-        w.finding(*standing, _by_item(r) if r.hurdle else None, _pareto(r)),
-        w.finding(sum_scores.floor(r), sum_scores.coverage(r, "sum_scores")),
-    ]
-    return Section("comparison", "Model comparison", [*blocks, _table(r), *_figures(r)])
+
+
+TOPIC = Topic(sections=_sections, methods=_methods)

@@ -12,6 +12,22 @@ from raschreport.statistics import description
 from raschreport.statistics.summaries import weighted_moments
 
 
+def scope(r: Results) -> str:
+    """Who answered what. A questionnaire keeps its number of items, however few sums remain of them."""
+    used = len({part for item in r.responses.items for part in item.parts})
+    first = r.history.earlier[0] if r.history and r.history.earlier else None
+    original = used if first is None else first["items"] if isinstance(first, dict) else len(first.columns)
+    text = f"The analysis covers the responses of {w.people(r.people)} to {w.count(original, 'item')}"
+    if first is None:
+        return f"{text}."
+    kept = f"{w.spelled(used)} of them" if used < original else "them"
+    outcome = f"{'keep' if len(r.rounds) > 1 else 'keeps'} {kept}" if used < original else ""
+    if r.items != used:
+        outcome = f"{'treat' if len(r.rounds) > 1 else 'treats'} {kept} as {w.count(r.items, 'item')}"
+    rounds = f"{w.count(len(r.rounds), 'round')} of revision"
+    return f"{text}; {rounds} {outcome}." if outcome else f"{text}, after {rounds}."
+
+
 def _people(r: Results, count: int) -> str:
     return f"{w.people(count)} ({n.percent(count / r.people, 1)})" if count else "nobody"
 
@@ -43,7 +59,7 @@ def _completeness(r: Results) -> Text:
         f"({n.percent(missing / (r.people * r.items), 1)}) {agree(missing, 'is', 'are')} missing, and "
         + (f"{_people(r, complete)} answered every item." if complete else "nobody has a complete set."),
         w.only(
-            r.derived(lambda step: step.within is not None),
+            r.analysis.required_groups,
             "Each part of a split item counts as missing outside its own group.",
         ),
         "People with missing responses were kept, and nothing was imputed.",
@@ -75,13 +91,15 @@ def _withheld(r: Results) -> list[Hashable]:
 def _item_table(r: Results) -> Table:
     withheld = _withheld(r)
     worded = any(item.wording for item in r.responses.items)
-    rows = []
-    for item, (_, own) in zip(r.responses.items, r("responses").groupby("item", sort=False), strict=True):
+    shown_items, rows = r.foremost(r("responses")), []
+    items = {item.name: item for item in r.responses.items}
+    for name, own in shown_items.groupby("item", sort=False):
+        item = items[str(name)]
         count = own["n"].sum()
         mean, sd = weighted_moments(own["code"].to_numpy(float), own["n"].to_numpy())
         facts = [n.percent(own["share"].iloc[0], 1), n.number(mean), n.number(sd)]
         absent = n.percent(1 - count / r.people, 1)
-        shown = ["—"] * len(facts) if item.column in withheld else facts
+        shown = ["—"] * len(facts) if item.name in withheld else facts
         rows.append([item.name, *[item.wording] * worded, n.whole(count), absent, *shown])
     return Table(
         "items",
@@ -98,6 +116,7 @@ def _item_table(r: Results) -> Table:
                 any(item.reversed for item in r.responses.items), "Reversed items are shown after reversal."
             ),
             w.only(bool(withheld), f"A dash stands for the answers of fewer than {SMALLEST_GROUP} people."),
+            r.left_out(shown_items, r("responses")),
         ),
         supplement=r.long,
     )
@@ -107,10 +126,12 @@ def section(r: Results) -> Section:
     withheld = _withheld(r)
     responses = r("responses")[~r("responses")["item"].isin(withheld)]
     lowest = responses.loc[responses["code"] == r.responses.lowest, "n"].sum() / responses["n"].sum()
-    size = f"{w.people(r.people)} and {w.count(r.items, 'item')}"
+    # The section on revisions tells of those.
+    revised = " ".join(r.history.changes[1:]) if r.history else ""
+    notes, drawn = [note for note in r.responses.notes if note not in revised], r.foremost(responses)
     blocks: list[Block] = [
         w.paragraph(
-            md("The analysis covers {} ({}).", size, w.table("items")),
+            md("{} ({}).", scope(r).removesuffix("."), w.table("items")),
             _completeness(r),
             _sum_scores(r),
             md(
@@ -122,15 +143,18 @@ def section(r: Results) -> Section:
             w.only(not r.responses.notes, "No response was recoded, and no row or item was left out."),
         )
     ]
-    if r.responses.notes:
-        blocks += [w.paragraph("The data were prepared as follows."), Bullets(r.responses.notes)]
+    if notes:
+        blocks += [w.paragraph("The data were prepared as follows."), Bullets(notes)]
     distribution = Figure(
         "responses",
         "Distribution of the responses to each item",
-        r.drawing("responses", responses),
+        r.drawing("responses", drawn, wording=r.wording),
         "A stacked bar for each item shows the share of responses in each category.",
-        "Percentages are of the people who answered the item."
-        + f" Items with fewer than {SMALLEST_GROUP} responses are not shown." * bool(withheld),
-        supplement=r.items > 40,
+        w.say(
+            "Percentages are of the people who answered the item.",
+            w.only(withheld, f"Items with fewer than {SMALLEST_GROUP} responses are not shown."),
+            r.left_out(drawn, responses),
+        ),
+        supplement=True,
     )
     return Section("data", "Data", [*blocks, _item_table(r), distribution])

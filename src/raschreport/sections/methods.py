@@ -1,20 +1,23 @@
-"""The Methods section, written from the settings that were used."""
+"""The Methods section and the decision rules, written from what was fitted."""
 
+from collections.abc import Sequence
+
+from raschreport.diagnosis import choice, dependence, items, structure
 from raschreport.document.blocks import Block, Equation, Ref, Section, Text, md
-from raschreport.models.fit import MAX_DIVERGENT, MAX_RHAT, MIN_ESS
-from raschreport.models.grid import TOLERANCE
+from raschreport.models.model import BUMP_SD, BUMPS, EFFECT_SD, LOG_RATIO_SD, Own
 from raschreport.sections import numbers as n
 from raschreport.sections import rules
 from raschreport.sections import wording as w
+from raschreport.sections.checks import CHECKS
 from raschreport.sections.results import Results
-from raschreport.statistics import dif
+from raschreport.sections.topic import Topic
 
 
 def _partial_credit(r: Results) -> list[Block]:
     if r.binary:
         opening = md(
-            "With two categories per item, the model is the dichotomous Rasch model [@rasch1960]. The log "
-            "odds that person $p$ scores 1 rather than 0 on item $i$ are"
+            "In the dichotomous Rasch model [@rasch1960], the log odds that person $p$ scores 1 rather than 0 "
+            "on item $i$ are"
         )
         equation = r"\log\frac{P(Y_{pi}=1)}{P(Y_{pi}=0)} = \theta_p - \tau_i,"
         threshold = md(r"the threshold $\tau_i$ is the item’s difficulty")
@@ -24,17 +27,11 @@ def _partial_credit(r: Results) -> list[Block]:
             "in category $k$ of item $i$ rather than in the category below it are"
         )
         equation = r"\log\frac{P(Y_{pi}=k)}{P(Y_{pi}=k-1)} = \theta_p - \tau_{ik},"
-        threshold = md(
-            r"$\tau_{ik}$ is the location at which the two are equally likely (the Andrich threshold)"
-        )
+        threshold = md(r"the threshold $\tau_{ik}$ is the location at which the two are equally likely")
     closing = w.paragraph(
-        md(
-            r"where {}, and the person’s location $\theta_p$ is normal with mean 0 and standard deviation "
-            r"$\sigma$.",
-            threshold,
-        ),
+        md(r"where $\theta_p$ is the person’s location on the trait, and {}.", threshold),
         w.only(
-            "rsm" in r.analysis.models,
+            "rsm" in r.analysis.families,
             md(
                 "The rating scale model [@andrich1978] restricts each threshold to an item location plus a "
                 "step that all items share."
@@ -46,187 +43,203 @@ def _partial_credit(r: Results) -> list[Block]:
 
 def _hurdle() -> list[Block]:
     presence = md(
-        "The hurdle model [@cragg1971; @magnus2022] divides a response in two. *Presence*, any response "
-        r"above the lowest category, follows a Rasch model with its own trait $\zeta_p$ and thresholds "
-        r"$\delta_i$:"
+        "The hurdle partial credit model follows easyRaschBayes [@johansson2026], where it was implemented by "
+        "Kristoffer Magnusson, and builds on hurdle models [@cragg1971] and their use for symptom data "
+        "[@magnus2022]. *Presence*, any response above the lowest category, follows a Rasch model with its "
+        r"own trait $\zeta_p$ and thresholds $\delta_i$:"
     )
     severity = md(
         "Given presence, *severity* follows {} over the remaining categories, with a second trait and its "
-        r"own thresholds. The two traits are bivariate normal with correlation $\rho$. The two models thus "
-        "give three *scales* (partial credit, presence and severity), which were checked in the same way.",
+        "own thresholds. The two traits are bivariate normal. Each part is a scale, and was checked as one.",
         Ref("equation", "pcm"),
     )
     equation = Equation("presence", r"\log\frac{P(Y_{pi}>0)}{P(Y_{pi}=0)} = \zeta_p - \delta_i.")
     return [w.paragraph(presence), equation, w.paragraph(severity)]
 
 
-def _models(r: Results) -> Section:
-    priors = r.settings.priors
-    assumptions = w.paragraph(
-        md(
-            "Thresholds had normal priors with mean 0 and standard deviation {}, and {} a half-normal prior "
-            "with scale {}.",
-            f"{priors.threshold_sd:g}",
-            "each trait’s standard deviation had" if r.hurdle else md(r"$\sigma$ had"),
-            f"{priors.trait_sd:g}",
+def _population(r: Results) -> Text:
+    found, covariates = r.analysis.population, list(r.responses.covariates)
+    subject = f"The {r.model('pcm')}’s population" if r.others else "The population"
+    shape: Text = f"{subject} was normal."
+    if found.shape and found.shape.function:
+        shape = f"{subject} was specified by the analyst, as {found.shape.function.description}."
+    elif found.shape:
+        shape = (
+            f"{subject} was flexible: a fitted normal density times the exponential of a weighted sum of "
+            f"{BUMPS} smooth bumps, whose weights had normal priors with standard deviation {BUMP_SD:g}. Only "
+            "the combinations of weights that the data inform were sampled; the rest stayed at their mode."
+        )
+    tried = [own.variable for own in found.trials if own.variable and not own.kept]
+    flexible = any(own.variable is None and not own.kept for own in found.trials)
+    richer = ["a flexible shape"] * flexible + [f"separate populations by {w.some(tried)}"] * bool(tried)
+    incomplete = r.own("regression")["n"].iloc[0] < r.people if covariates else False
+    return w.say(
+        shape,
+        w.only(
+            found.groups, f"Each group by {w.some(found.groups)} had its own mean and standard deviation."
         ),
         w.only(
-            r.hurdle, md("The correlation had an LKJ({}) prior [@lewandowski2009].", f"{priors.lkj_eta:g}")
+            richer,
+            f"{w.capital(w.some(richer))} {'was' if richer == ['a flexible shape'] else 'were'} tried, and not "
+            "needed for the thresholds.",
         ),
-        md("{} examines the influence of the priors.", w.section("priors")),
+        w.only(
+            covariates, f"The mean was a linear function of {w.some(covariates, 12)} (latent regression)."
+        ),
+        w.only(incomplete, "People who lack a covariate informed the items, but not the regression."),
+    )
+
+
+def _priors(r: Results) -> Text:
+    priors, found = r.settings.priors, r.analysis.population
+    sd, own = priors.trait_sd, priors.threshold
+    parts: list[Text] = [
+        f"{own.description if own else f'Normal(0, {priors.threshold_sd:g})'} for thresholds",
+    ]
+    if not found.shape or r.others:
+        parts.append(
+            f"{sd.description if isinstance(sd, Own) else f'half-normal({sd:g})'} for a trait’s standard deviation"
+        )
+    if found.groups or r.responses.covariates:
+        parts.append(f"Normal(0, {EFFECT_SD:g}) for effects on its mean")
+    if found.groups:
+        parts.append(f"Normal(0, {LOG_RATIO_SD:g}) for the log ratio of two groups’ standard deviations")
+    if "hurdle" in r.analysis.families:
+        parts.append(md("LKJ({}) for the correlation [@lewandowski2009]", f"{priors.lkj_eta:g}"))
+    return md("The priors ({}) were {}.", w.section("priors"), w.series(parts))
+
+
+def _models(r: Results) -> Section:
+    assumptions = w.paragraph(
+        _population(r),
+        _priors(r),
         w.only(not r.complete, "Missing responses were assumed to be missing at random."),
     )
-    return Section("models", "Models", [*_partial_credit(r), *(_hurdle() if r.hurdle else []), assumptions])
+    hurdle = _hurdle() if "hurdle" in r.analysis.families else []
+    return Section("models", "Models", [*_partial_credit(r), *hurdle, assumptions])
 
 
-def _runs(r: Results) -> str:
+def _runs(r: Results) -> Text:
+    rows = r.rows("convergence")
     models: dict[str, list[str]] = {}
-    for row in r.rows("convergence"):
-        draws = f"{w.count(row.chains, 'chain')} of {row.draws:,} draws"
-        run = f"{draws} after {row.warm_up:,} warm-up iterations"
+    for row in rows:
+        run = (
+            f"{w.count(row.chains, 'chain')} of {row.draws:,} draws after {row.warm_up:,} warm-up iterations"
+        )
         models.setdefault(run, []).append(f"the {r.model(row.model)}")
+    runs = w.capital(w.clauses([f"{w.some(names)} had {run}" for run, names in models.items()]))
     if len(models) == 1:
-        return f"{'Each' if len(r.analysis.models) > 1 else 'The'} model had {run}."
-    return w.capital(w.clauses([f"{w.some(names)} had {run}" for run, names in models.items()])) + "."
+        runs = f"{'Each' if len(rows) > 1 else 'The'} model had {run}"
+    single = [f"the {r.model(row.model)}" for row in rows if row.one_step]
+    return w.say(
+        md("{} ({}).", runs, w.section("convergence")),
+        w.only(
+            single,
+            f"A trial showed the posterior{f' of {w.some(single)}' * (len(single) < len(rows))} to be nearly "
+            f"normal, so each {'of its draws' if len(single) < len(rows) else 'draw'} was a single Hamiltonian "
+            "step, accepted or rejected, in place of a whole trajectory.",
+        ),
+    )
 
 
 def _estimation(r: Results) -> Section:
-    estimation = w.paragraph(
+    anchored = any(own.fixes_metric for own in r.analysis.constraints.values())
+    origin = (
+        "on the anchor’s metric"
+        if anchored
+        else f"from the mean of {'each' if r.several else 'the'} scale’s thresholds"
+    )
+    text = w.paragraph(
         md(
-            "Person locations were integrated out of the likelihood numerically [@bock1981]. The posterior "
-            "of the other parameters was sampled with the No-U-Turn sampler [@hoffman2014] in nutpie "
-            "[@nutpie]."
+            "The model was written in PyMC [@abrilpla2023], with person locations integrated out numerically "
+            "[@bock1981], and sampled with the No-U-Turn sampler [@hoffman2014] of nutpie [@nutpie]."
         ),
         _runs(r),
+        f"Locations are in logits, {origin}; a higher one means more of the trait, or a harder item. Estimates "
+        "are posterior means, and brackets hold 95% highest-density intervals unless a note says otherwise.",
         md(
-            r"A fit was accepted if every $\hat{R}$ was at most {}, every bulk and tail effective sample "
-            "size was at least {} [@vehtari2021], at most {} of transitions diverged, and a finer, wider "
-            "grid changed no person’s log-likelihood by more than {} in draws that span the posterior ({}).",
-            *(f"{MAX_RHAT}", f"{MIN_ESS}", f"{MAX_DIVERGENT:.1%}", f"{TOLERANCE:f}", w.table("convergence")),
+            "People were located by their posterior mean (EAP), and by the weighted likelihood estimate (WLE) of @warm1989."
         ),
     )
-    scale = w.paragraph(
-        f"Locations are in logits. The origin of {'each' if r.hurdle else 'the'} scale is the mean of its "
-        "estimable thresholds, subtracted from items and persons in every draw. A higher location means a "
-        "person with more of the trait, or a harder item, on which a high response takes more of it. "
-        "Estimates are posterior means, and brackets hold 95% highest-density intervals unless a note says "
-        "otherwise.",
-        md(
-            "People were located by their posterior mean (EAP), which carries the uncertainty of the item "
-            "parameters, and by the weighted likelihood estimate (WLE) of @warm1989 at the estimated "
-            "thresholds."
-        ),
-    )
-    return Section("estimation", "Estimation", [estimation, scale])
+    return Section("estimation", "Estimation", [text])
 
 
-def _residuals(r: Results) -> Text:
-    informative = md(
-        "Only people with two or more responses and a total that is not extreme are *informative* for a "
-        "conditional check."
-    )
-    if r.settings.residuals == "theta":
-        return w.say(
-            "Residuals for infit, outfit, Q3 and dimensionality were taken at person locations drawn from "
-            "the posterior, which makes those checks conservative. The item–restscore check, the "
-            "characteristic curves and person fit were conditional on each person’s total score instead.",
-            informative,
-            "The thresholds were fitted to each item’s category counts, so γ was adjusted for those counts "
-            "by regression before it was tested.",
-        )
+def _replication(r: Results) -> Text:
+    replicates = n.whole(len(r.analysis.fits[r.family.name].checked))
     return w.say(
         md(
-            "Expectations and replicates were conditional on each person’s total score, so the checks do not "
-            "depend on estimated person locations [@andersen1973; @muller2020]."
+            "Fit statistics were compared with {} data sets replicated from the posterior [@gelman1996].",
+            replicates,
         ),
-        informative,
-        "The thresholds were fitted to each item’s category counts, so infit and γ were adjusted for those "
-        "counts by regression before they were tested.",
-    )
-
-
-def _checks(r: Results) -> Section:
-    replicates = sorted({len(r.analysis.fits[model].checked) for model in r.analysis.described})
-    checks = w.paragraph(
+        "Residuals for infit, outfit, Q3 and dimensionality were taken at person locations drawn from the "
+        "posterior, which makes those checks conservative; the others were conditional on the total score."
+        if r.settings.residuals == "theta"
+        else md(
+            "They were conditional on each person’s total score, and so do not depend on estimated person "
+            "locations [@andersen1973; @muller2020]."
+        ),
         md(
-            "The following statistics were compared with their values in {} data sets replicated from the "
-            "posterior [@gelman1996]: infit and outfit; the item–restscore association, Goodman and "
-            "Kruskal’s γ [@kreiner2011]; the residual correlation Q3 [@yen1984; @christensen2017]; and the "
-            "first eigenvalue of the standardised residuals’ correlations [@chou2010].",
-            " or ".join(map(n.whole, replicates)),
+            "Only people with two or more responses and a total that is not extreme are *informative* for "
+            "this. An item or pair is *flagged* when its family-wise {} is below .05 [@westfall1993], in place "
+            "of fixed cut-offs.",
+            w.P_ADJ,
         ),
-        _residuals(r),
-        "For person fit, the number of people with a high infit was compared with the central 95% of its "
-        "replicates, at the estimated thresholds.",
     )
-    invariance = md(
-        "Differential item functioning (DIF) was estimated as a shift of all of an item’s thresholds, from "
-        "the conditional likelihood, which is unaffected by differences in the groups’ trait distributions. "
-        "Each shift is relative to the other items, from which flagged items were set apart one at a time. "
-        "Intervals for DIF and for differences in group means are normal approximations at the posterior "
-        "mode."
+
+
+def section(r: Results, topics: Sequence[Topic]) -> Section:
+    paragraphs = [
+        _replication(r),
+        w.say(*(check.method(r) for check in CHECKS)),
+        *(topic.methods(r) for topic in topics),
+    ]
+    checks = Section("checks", "Checks", [w.paragraph(text) for text in paragraphs if w.say(text) != w.say()])
+    return Section("methods", "Methods", [_models(r), _estimation(r), checks])
+
+
+def _what_matters() -> Text:
+    return (
+        "A wrong key always matters. Two sets of items matter if their traits correlate below "
+        f"{n.bounded(structure.DIMENSIONS)}, or below {n.bounded(structure.WORDING)} for reversed wording. "
+        f"Dependence matters from an excess residual correlation of {n.bounded(dependence.DEPENDENT)}, or half "
+        f"of that if the items vary little or it adds {n.bounded(dependence.INFLATION)} to the reliability. DIF "
+        f"matters from a shift of {items.SHIFT:g} logits or {items.SHIFT_IN_SDS:g} residual standard deviations "
+        f"({items.TREND:g} and {items.TREND_IN_SDS:g} over two standard deviations of a covariate), or if it "
+        f"biases a group difference by {items.BIAS:g} standard deviations of the trait. Slopes matter from a "
+        f"ratio of {items.SLOPE_RATIO:g}, or of {items.MODERATE_RATIO:g} if freeing them moves people by "
+        f"{items.MOVEMENT:g} standard errors, and disorder from a reversal of {items.REVERSAL:g} logits. A "
+        "requirement is not met if such a cause breaks it, or if it has marked flags and no revision leads to "
+        "a sound scale."
     )
-    rest = w.paragraph(
-        w.only(r.analysis.groupings, invariance),
+
+
+def rules_section(r: Results) -> Section:
+    flags = md(
+        "For infit, γ and Q3, {} is the single-step max-*T* probability over the scale’s items (two-sided) or "
+        "pairs (upper tail). If the model holds, each check should flag something in {} one data set in 20. A "
+        "departure of infit or Q3 is *marked* from {}. The absence of flags is inconclusive when the typical "
+        "replicated interval reaches {} to either side.",
+        w.P_ADJ,
+        "about" if r.settings.residuals == "conditional" else "at most about",
+        *map(n.number, (rules.MARKED, rules.WEAK)),
+    )
+    models = w.paragraph(
+        w.only(
+            r.analysis.hurdle_applies,
+            f"The hurdle model is chosen if the lowest category holds {n.percent(choice.FLOOR)} of all responses "
+            f"and {n.percent(choice.FLOOR_OF_EACH)} of every item’s; if its log-likelihood, less its added "
+            f"parameters, is {choice.MARGIN:g} ahead of a flexible population, of free slopes and of a trait for "
+            f"each of two sets of items; if its traits correlate below {n.bounded(choice.ONE_TRAIT)}; and if "
+            f"presence has a reliability of {n.bounded(choice.MEASURES)}. In cross-validation, a model is clearly "
+            f"behind when it is so by more than {rules.SMALLEST_ELPD} and by two standard errors.",
+        ),
         md(
-            "Reliability is the relative measurement uncertainty (RMU) of @bignardi2025: the correlation, "
-            "over all people, between two independent draws of their locations. Predictive accuracy is the "
-            "expected log predictive density (elpd) from Pareto-smoothed leave-one-out cross-validation "
-            "[@vehtari2017; @vehtari2024], with the person integrated out [@merkle2019]."
+            "The sum scores reject a model if their Freeman–Tukey discrepancy has a posterior predictive *p* "
+            "below {}, and a normal population also if a flexible one gains clearly in log-likelihood. The "
+            "share of people that a model misplaces is half the summed difference between the observed and the "
+            "expected shares. All these bounds are conventions.",
+            n.bounded(rules.REJECTED),
         ),
     )
-    return Section("checks", "Checks", [checks, rest])
-
-
-def _rules(r: Results) -> Section:
-    rate = "about" if r.settings.residuals == "conditional" else "at most about"
-    flags = w.paragraph(
-        md(
-            "An item or pair is *flagged* when {} < .05, where {} is the single-step max-*T* probability "
-            "[@westfall1993] over the scale’s items (two-sided) or pairs (upper tail).",
-            *[w.P_ADJ] * 2,
-        ),
-        "This takes the place of fixed cut-offs such as 0.7 to 1.3 for infit: if the model holds, each check "
-        f"should flag something in {rate} one data set in 20.",
-        md(
-            "Size is judged apart from evidence. A departure from the expectation is called *slight* below "
-            "{} and, for infit and Q3, *marked* from {}. The absence of flags is called weak evidence when "
-            "the typical replicated interval reaches {} or more to either side.",
-            *map(n.number, (rules.SLIGHT, rules.MARKED, rules.WEAK)),
-        ),
-        w.only(
-            r.analysis.groupings,
-            md(
-                "For DIF, {} is Šidák-adjusted over items and groups, and a shift is *negligible* below {} "
-                "logits, *large* from {} and otherwise *moderate* [@zwick2012]; evidence is weak when the "
-                "typical interval reaches {} logits to either side.",
-                w.P_ADJ,
-                *map(n.number, (dif.MODERATE, dif.LARGE, rules.WEAK_DIF)),
-            ),
-        ),
-    )
-    rest = w.paragraph(
-        w.only(
-            not r.binary,
-            "Thresholds count as clearly disordered, or clearly in order, when that has a posterior "
-            f"probability of {n.bounded(rules.LIKELY)} or more.",
-        ),
-        f"Items are on target when the population mean’s interval lies within {rules.OFF_TARGET:g} logit of "
-        "the origin, and off target when it lies wholly beyond.",
-        w.only(
-            len(r.analysis.models) > 1,
-            f"A model is clearly behind when its elpd is lower by more than {rules.SMALLEST_ELPD} and by "
-            "more than two standard errors.",
-        ),
-        w.only(
-            r.hurdle,
-            "The hurdle model is recommended if it leaves the simpler alternatives clearly behind by "
-            f"response, and presence has a reliability of {n.bounded(rules.MEASURES)} or more.",
-        ),
-        "These bounds are conventions.",
-    )
-    return Section("rules", "Decision rules", [flags, rest])
-
-
-def section(r: Results) -> Section:
-    return Section("methods", "Methods", [_models(r), _estimation(r), _checks(r), _rules(r)])
+    own = w.paragraph(*(check.rule(r) for check in CHECKS))
+    return Section("rules", "Decision rules", [w.paragraph(flags), own, w.paragraph(_what_matters()), models])

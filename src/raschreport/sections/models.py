@@ -1,35 +1,25 @@
-"""The sections on the two models."""
+"""Each model's own section: its thresholds, targeting and categories. Only the reported one is main text."""
+
+from dataclasses import replace
 
 import pandas as pd
 
-from raschreport.document.blocks import Block, Figure, Section, Text, md
-from raschreport.sections import calibration, rules, targeting
+from raschreport.diagnosis.choice import ONE_TRAIT
+from raschreport.document.blocks import Block, Figure, Section, Table, Text, changed, md
 from raschreport.sections import numbers as n
+from raschreport.sections import scores, thresholds
 from raschreport.sections import wording as w
+from raschreport.sections.checks import categories, item_fit, targeting
 from raschreport.sections.results import Results
+from raschreport.sections.topic import Topic
 
 _MOST_POINTS = 2000
-
-
-def _scale(r: Results, scale: str) -> list[Block]:
-    tables, curves = calibration.tables(r, scale), calibration.curves(r, scale)
-    figure = targeting.figure(r, scale)
-    guide = w.paragraph(
-        md(
-            "{} gives the item parameters{}, and {} sets them against the people.",
-            w.table(tables[0].key),
-            md(" ({} has each threshold’s interval)", w.table(tables[1].key)) if len(tables) > 1 else "",
-            w.figure(figure.key),
-        ),
-        md("The category probabilities are drawn in {}.", w.span(curves)) if curves else None,
-        calibration.unused(r, scale),
-    )
-    order = [] if calibration.ordered(r, scale).empty else [calibration.order_finding(r, scale)]
-    return [guide, targeting.finding(r, scale), *order, *tables, figure, *curves]
-
-
-def pcm_section(r: Results) -> Section:
-    return Section("pcm", w.capital(r.model()), _scale(r, "pcm"))
+# An interval of a correlation that is wider than this says little more than the prior does.
+_VAGUE = 0.8
+FLEXIBLE_CAVEAT = (
+    "Its mean and standard deviation, and the reliability, rest partly on how the people with extreme scores "
+    "are taken to be spread, which the data cannot show."
+)
 
 
 def why_no_hurdle(r: Results) -> str:
@@ -37,22 +27,50 @@ def why_no_hurdle(r: Results) -> str:
         return "every item has only two categories in use"
     if len(r.analysis.scores["presence"].top) < 2:
         return "fewer than two items have responses in the lowest category"
-    return "fewer than two items have several categories in use above the lowest"
+    if not r.analysis.hurdle_applies:
+        return "fewer than two items have several categories in use above the lowest"
+    if r.settings.model == "pcm":
+        return "the analyst chose the partial credit model"
+    return "it was ruled out at the point estimates, and is costly to sample for so long a test"
 
 
-def one_trait_or_two(r: Results) -> tuple[str, str]:
-    """What the correlation's interval does, and what follows from that."""
-    row, bound = r.row("population", "hurdle"), n.bounded(rules.ONE_TRAIT)
-    lower, upper = round(row.lower, 2), round(row.upper, 2)
-    if upper - lower > rules.VAGUE:
-        return "is very wide", "these data say little about how they are related"
-    if lower > rules.ONE_TRAIT:
-        return f"lies above {bound}", "they are nearly one trait"
-    if upper >= rules.ONE_TRAIT:
-        return f"reaches {bound}", "these data cannot tell one trait from two"
+def relation(estimate: float, lower: float, upper: float) -> str:
+    """What a correlation of two traits says of them."""
+    if upper - lower > _VAGUE:
+        return "the data say little about how they are related"
+    if round(lower, 2) > ONE_TRAIT:
+        return "they are nearly one trait"
+    if upper >= 0.97:
+        return "they may be one trait"
     if lower > 0:
-        return f"lies between zero and {bound}", "they behave as related but distinct traits"
-    return "lies below zero" if upper < 0 else "includes zero", "they behave as distinct traits"
+        return f"they are {'closely ' * (estimate >= 0.8)}related, but not the same trait"
+    return "they are distinct traits"
+
+
+def two_traits(r: Results) -> str:
+    row = r.row("population", r.family.name)
+    interval = f"95% interval {n.interval(row.lower, row.upper, n.bounded)}"
+    reading = relation(row.estimate, row.lower, row.upper)
+    return f"Presence and severity correlate at {n.bounded(row.estimate)} ({interval}), so {reading}."
+
+
+def _scale(r: Results, scale: str) -> list[Block]:
+    tables, curves = thresholds.tables(r, scale), categories.curves(r, scale)
+    figure = targeting.figure(r, scale)
+    flexible = r.analysis.fits[r.family.name].specification.shape
+    return [
+        w.finding(
+            targeting.reading(r, scale, w.pointers(*(w.table(own.key) for own in tables))),
+            w.only(
+                flexible and flexible.kind == "flexible", f"The population is flexible. {FLEXIBLE_CAVEAT}"
+            ),
+            categories.reading(r, scale, w.figure(curves[0].key) if curves else None),
+            thresholds.unused(r, scale),
+        ),
+        *tables,
+        figure,
+        *curves,
+    ]
 
 
 def _left_out(r: Results, scale: str, reason: str) -> Text | None:
@@ -61,17 +79,15 @@ def _left_out(r: Results, scale: str, reason: str) -> Text | None:
     return w.only(absent, f"The {scale} scale leaves out {w.items(absent)}, which had {reason}.")
 
 
-def _correlation_figure(r: Results) -> Figure:
-    row, located = r.row("population", "hurdle"), r.analysis.located["hurdle"]
-    points = pd.DataFrame({"presence": located["presence_eap"], "severity": located["severity_eap"]})
+def _correlation(r: Results) -> Figure:
+    row, located = r.row("population", r.family.name), r.analysis.located[r.family.name]
+    points = pd.DataFrame({scale: located[f"{scale}_eap"] for scale in r.scales})
     step, persons = 0.02, points
     while persons is points or len(persons) > _MOST_POINTS:
         cells = (points / step).round() * step
-        persons = (
-            cells.assign(n=r.analysis.patterns.count).groupby(["presence", "severity"], as_index=False).sum()
-        )
+        persons = cells.assign(n=r.analysis.patterns.count).groupby(list(r.scales), as_index=False).sum()
         step *= 1.5
-    draws = r.analysis.fits["hurdle"].pooled.correlation
+    draws = r.analysis.fits[r.family.name].pooled.correlation
     return Figure(
         "correlation",
         "Presence and severity",
@@ -80,27 +96,100 @@ def _correlation_figure(r: Results) -> Figure:
         "Left: posterior of the correlation, with its 95% interval as a bar. Right: EAP locations; larger "
         "circles hold more people. Each location borrows from the other part, so the points tend to "
         "overstate the correlation.",
+        supplement=True,
     )
 
 
-def hurdle_section(r: Results) -> Section:
-    if not r.hurdle:
-        text = f"The hurdle model was not fitted, because {why_no_hurdle(r)}."
-        return Section("hurdle", "Hurdle model", [w.paragraph(text)])
-    guide = w.paragraph(
-        md(
-            "The hurdle model asks whether presence and severity reflect one trait or two ({}).",
-            w.figure("correlation"),
-        ),
-        _left_out(r, "presence", "no response in the lowest category"),
-        _left_out(r, "severity", "only one category in use above the lowest"),
-    )
-    interval, conclusion = one_trait_or_two(r)
-    correlation = n.estimate(r.row("population", "hurdle"), n.bounded)
+def _section(r: Results) -> Section:
+    if not r.several:
+        return Section(r.family.name, w.capital(r.model()), _scale(r, r.scales[0]))
+    cells = [int(r.analysis.scores[scale].frequencies.sum()) for scale in ("severity", "pcm")]
     blocks: list[Block] = [
-        guide,
-        w.finding(f"The two correlate at {correlation}. The interval {interval}, so {conclusion}."),
-        _correlation_figure(r),
-        *(Section(scale, r.label(scale), _scale(r, scale)) for scale in r.scales[1:]),
+        w.finding(
+            md("{} ({}).", two_traits(r).removesuffix("."), w.figure("correlation")),
+            f"Only responses above the lowest category measure severity, and they are "
+            f"{n.percent(cells[0] / cells[1])} of all.",
+            _left_out(r, "presence", "no response in the lowest category"),
+            _left_out(r, "severity", "only one category in use above the lowest"),
+            w.only(
+                r.summed,
+                "A summed item is absent only if all of its parts are, and its severity also counts how many "
+                "are present.",
+            ),
+        ),
+        _correlation(r),
+        *(Section(scale, r.label(scale), _scale(r, scale)) for scale in r.scales),
     ]
-    return Section("hurdle", "Hurdle model", blocks)
+    return Section(r.family.name, w.capital(r.model()), blocks)
+
+
+def _other(r: Results) -> Section:
+    """A model that served for comparison: its estimates and fit, with its figures kept spare."""
+
+    def brief(block: Block) -> Block:
+        if isinstance(block, Figure):
+            return replace(block, spare=block.spare or not block.key.endswith("_targeting") or r.several)
+        full = isinstance(block, Table) and block.key.endswith("_intervals")
+        return replace(block, spare=True) if full and isinstance(block, Table) else block
+
+    tables = [own for scale in r.scales for own in scores.tables(r, scale)]
+    fit = item_fit.of_other_model(r)
+    opening = w.paragraph(
+        md(
+            "This model was fitted for comparison only, and the conclusion does not rest on it. Its tables "
+            "of item fit and of scores follow its estimates ({}).",
+            w.pointers(*(w.table(own.key) for own in [*(b for b in fit if isinstance(b, Table)), *tables])),
+        )
+    )
+    own = _section(r)
+    last = [*(block for block in fit if isinstance(block, Table | Figure)), *tables]
+    section = changed(replace(own, blocks=[opening, *own.blocks, *last]), brief)
+    return section if r.converged else w.withheld(section)
+
+
+def _parts(r: Results) -> Section:
+    """What each of the hurdle model's parts rests on, beside the partial credit scale."""
+    title = "Presence and severity compared"
+    if not r.others:
+        text = w.paragraph("There are no parts to compare, because the hurdle model was not fitted.")
+        return Section("parts", title, [text], spare=True)
+    rows = []
+    for scale in r.analysis.model_of:
+        own = r.analysis.scores[scale]
+        people = int(own.count[own.mask.any(axis=1)].sum())
+        fit, pairs = item_fit.statistics(r, scale), r("q3", scale)
+        flagged = [
+            n.whole((fit["kind"] != "").sum()) if fit["tested"].any() else n.NOT_AVAILABLE,
+            n.whole(pairs["flag"].sum()) if pairs["p_adj"].notna().any() else n.NOT_AVAILABLE,
+        ]
+        rows.append(
+            [r.label(scale), *map(n.whole, (own.frequencies.sum(), people, r.informative(scale))), *flagged]
+        )
+    table = Table(
+        "parts",
+        "What each scale rests on, and what it flags",
+        ["Scale", "Responses", "People", "Informative", "Items flagged", "Pairs flagged"],
+        rows,
+        "lrrrrr",
+        "People = those with a response on the scale; Informative = those with two or more, and a total that "
+        "is not extreme. A dash means not tested.",
+    )
+    thinner, other = sorted(("presence", "severity"), key=r.informative)
+    text = w.paragraph(
+        md("The parts of the hurdle model rest on different amounts of data ({}).", w.table("parts")),
+        w.only(
+            r.informative(thinner) < 0.75 * r.informative(other),
+            f"Checks of {thinner} rest on fewer people than those of {other}, so fewer flags there need not "
+            "mean better fit.",
+        ),
+    )
+    return Section("parts", title, [text, table])
+
+
+def _supplement(r: Results) -> list[Section]:
+    absent = w.paragraph(f"The hurdle model was not fitted, because {why_no_hurdle(r)}.")
+    others = list(map(_other, r.others)) or [Section("hurdle", "Hurdle model", [absent], spare=True)]
+    return [*others, _parts(r)]
+
+
+TOPIC = Topic(sections=lambda r: [_section(r)], supplement=_supplement)

@@ -1,7 +1,7 @@
 """Numbers as a journal prints them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 NOT_AVAILABLE = "–"
@@ -64,3 +64,8 @@ def percent(share: float, digits: int = 0) -> str:
     if 100 - unit < 100 * share < 100:
         return f"> {number(100 - unit, digits)}%"
     return f"{number(100 * share, digits)}%"
+
+
+def apart(value: float, limits: Sequence[float], style: Callable[[float, int], str]) -> int:
+    """The decimals that show a flagged value to differ from the limit that it passed."""
+    return next((d for d in (2, 3) if all(style(value, d) != style(limit, d) for limit in limits)), 4)

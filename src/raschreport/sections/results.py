@@ -1,22 +1,26 @@
-"""The analysis as the sections read it, and its scales and models by name."""
+"""The analysis as the sections read it: one model's tables, with items and scales by their names."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from raschreport.analysis import Analysis
 from raschreport.document.blocks import Figure, Text, md
 from raschreport.figures import plot
+from raschreport.history import History, Round
 from raschreport.models.model import FAMILIES
-from raschreport.responses.coding import Column, Derived
 from raschreport.responses.phrases import listed
+from raschreport.sections.causes import Cause, sums_on_the_way
 from raschreport.sections.wording import SCALE_NAMES, capital, series
 
 # With more items, tables and figures that have a row or panel per item go to the supplement.
 _MOST_IN_MAIN_TEXT = 15
-_MOST_PANELS = 24
+# No table or figure has rows for more items than this, and no figure more panels.
+MOST_ITEMS, _MOST_PANELS = 100, 24
 
 type Rows = Sequence[Sequence[Text]]
 
@@ -26,26 +30,94 @@ def records(table: pd.DataFrame) -> list[Any]:
 
 
 class Results:
-    def __init__(self, analysis: Analysis) -> None:
+    """It speaks of the reported model; `about` gives the same for another."""
+
+    def __init__(self, analysis: Analysis, history: History | None = None) -> None:
         self.analysis, self.responses, self.settings = analysis, analysis.responses, analysis.settings
-        self.scales = list(analysis.scales)
-        self.hurdle = "hurdle" in analysis.models
+        self.history, self.diagnosis = history, analysis.diagnosis
+        self.family = FAMILIES[analysis.reported]
         self.items = len(self.responses.items)
         self.people = int(analysis.patterns.count.sum())
         self.long = self.items > _MOST_IN_MAIN_TEXT
-        self.binary = bool(analysis.scores["pcm"].top.max() == 1) and not self.hurdle
+        self.binary = bool(analysis.scores["pcm"].top.max() == 1) and not analysis.hurdle_applies
         self.complete = bool((analysis.patterns.values >= 0).all())
         self.names = {item.column: item.name for item in self.responses.items}
+        self.wording = {item.name: item.wording for item in self.responses.items if item.wording}
+        # Whether the same people answered on several occasions.
+        self.repeated = bool(self.responses.occasions)
+        self.numeric = [
+            name for name, own in self.responses.covariates.items() if isinstance(own, np.ndarray)
+        ]
+        self.summed = [item.name for item in self.responses.items if len(item.parts) > 1]
         self._tables: dict[str, pd.DataFrame] = {}
 
+    def about(self, model: str) -> "Results":
+        other = copy(self)
+        other.family = FAMILIES[model]
+        return other
+
+    @property
+    def others(self) -> list["Results"]:
+        """The other models that have results of their own."""
+        return [self.about(name) for name in self.analysis.described if name != self.family.name]
+
+    @property
+    def reported(self) -> bool:
+        return self.family.name == self.analysis.reported
+
+    @property
+    def converged(self) -> bool:
+        return self.analysis.fits[self.family.name].converged
+
+    @property
+    def scales(self) -> tuple[str, ...]:
+        return self.family.scales
+
+    @property
+    def several(self) -> bool:
+        """Whether the model has several scales, which the text must then tell apart."""
+        return len(self.scales) > 1
+
+    @cached_property
+    def _diagnosed(self) -> list[Cause]:
+        with self.analysis.progress.stage("Looking for causes"):
+            sums = sums_on_the_way(self.responses, self.diagnosis.outlook)
+        return [Cause(own, sums) for own in self.diagnosis.findings]
+
+    @property
+    def causes(self) -> list[Cause]:
+        """The diagnosed causes that matter, in order."""
+        return [own for own in self._diagnosed if own.finding.matters]
+
+    @property
+    def minor(self) -> list[Cause]:
+        """Those that are beyond chance, and too small to matter."""
+        return [own for own in self._diagnosed if not own.finding.matters]
+
+    @property
+    def unmendable(self) -> bool:
+        """Whether causes matter that no revision answers. Steep items that are better kept do not count."""
+        return not self.diagnosis.outlook.worthwhile and not all(own.finding.kept for own in self.causes)
+
+    @cached_property
+    def rounds(self) -> list[Round | None]:
+        """The rounds before this one."""
+        return self.history.rounds() if self.history else []
+
     def __call__(self, name: str, scale: str | None = None) -> pd.DataFrame:
-        """A table, or one scale's rows of it, with items by their display names."""
+        """A table of all models, or one scale's rows of it."""
         if name not in self._tables:
             table = self.analysis.tables[name]
             columns = table.columns.intersection(["item", "item_1", "item_2"])
             self._tables[name] = table.assign(**{c: [self.names.get(v) for v in table[c]] for c in columns})
         table = self._tables[name]
         return table if scale is None else table[table["scale"] == scale]
+
+    def own(self, name: str) -> pd.DataFrame:
+        """This model's rows of a table."""
+        table = self(name)
+        by_scale = "scale" in table
+        return table[table["scale"].isin(self.scales) if by_scale else table["model"] == self.family.name]
 
     def row(self, name: str, scale: str, **where: Any) -> Any:
         rows = self.rows(name, scale)
@@ -59,41 +131,53 @@ class Results:
         given = self.analysis.scales[scale].conditional
         return int(given.size[given.informative].sum())
 
-    def derived(self, by: Callable[[Derived], bool]) -> list[str]:
-        """The items that went through such a step in any round of revision."""
+    @cached_property
+    def suspects(self) -> list[str]:
+        """All items: those that the diagnosis names first, and then by the evidence of misfit."""
+        narrow = (c.finding.items for c in self.causes if c.finding.cause not in ("wording", "dimensions"))
+        fit = self.own("infit").sort_values(["p_adj", "p_single"], kind="stable")["item"]
+        ranked = dict.fromkeys([*(name for own in narrow for name in own), *fit, *self.names.values()])
+        known = set(self.names.values())
+        return [name for name in ranked if name in known]
 
-        def did(coding: Column | Derived | None) -> bool:
-            return isinstance(coding, Derived) and (by(coding) or any(map(did, coding.parts)))
+    def foremost(
+        self, table: pd.DataFrame, most: int = MOST_ITEMS, first: Iterable[str] = ()
+    ) -> pd.DataFrame:
+        """The rows of at most so many items, chosen from `first` and then from the suspects."""
+        present = set(table["item"])
+        if len(present) <= most:
+            return table
+        ranked = [name for name in dict.fromkeys([*first, *self.suspects]) if name in present]
+        return table[table["item"].isin(ranked[:most])]
 
-        return [item.name for item in self.responses.items if did(item.coding)]
+    def left_out(self, shown: pd.DataFrame, whole: pd.DataFrame) -> str | None:
+        """What a note says of the items that `foremost` left out."""
+        some, every = shown["item"].nunique(), whole["item"].nunique()
+        text = f"Only {some:,} of the {every:,} items are shown, flagged ones among them first"
+        return f"{text}; the exported tables hold them all." if some < every else None
 
-    def model(self, name: str = "pcm") -> str:
-        return "Rasch model" if self.binary else FAMILIES[name].title
+    def model(self, name: str | None = None) -> str:
+        return "Rasch model" if self.binary else FAMILIES[name or self.family.name].title
 
-    def where(self, scale: str) -> str:
-        return f"on the {SCALE_NAMES[scale]} scale" if self.hurdle else f"under the {self.model()}"
-
-    def on(self, scale: str) -> str:
-        """The start of a sentence about one scale."""
-        return capital(self.where(scale))
+    def on(self, scale: str, sentence: str) -> str:
+        """A sentence about one scale, given with a first letter that may be made a capital."""
+        return f"For {SCALE_NAMES[scale]}, {sentence}" if self.several else capital(sentence)
 
     def each(self, parts: Mapping[str, Text]) -> Text:
-        """`a for the partial credit scale, b for presence and c for severity`."""
-        if not self.hurdle:
-            return parts["pcm"]
-        names = SCALE_NAMES | {"pcm": "the partial credit scale"}
-        return series([md("{} for {}", part, names[scale]) for scale, part in parts.items()])
+        """`a for presence and b for severity`."""
+        named = [md("{} for {}", part, SCALE_NAMES[scale]) for scale, part in parts.items()]
+        return series(named if self.several else list(parts.values()))
 
     def of(self, scale: str) -> str:
         """The end of a caption."""
-        return f", {SCALE_NAMES[scale]} scale" if self.hurdle else ""
+        return f", {SCALE_NAMES[scale]} scale" if self.several or not self.reported else ""
 
     def label(self, scale: str) -> str:
         return "Rasch" if self.binary else capital(SCALE_NAMES.get(scale, scale))
 
     def by_scale(self, header: Sequence[Text], rows: Rows, align: str) -> tuple[Sequence[Text], Rows, str]:
         """Header, rows and alignment, given rows that start with their scale's key."""
-        if not self.hurdle:
+        if not self.several:
             return header, [row[1:] for row in rows], align
         return ["Scale", *header], [[self.label(str(row[0])), *row[1:]] for row in rows], "l" + align
 
@@ -102,14 +186,23 @@ class Results:
             table = table.replace({"scale": {"pcm": "rasch"}, "model": {"pcm": "rasch"}})
         return partial(plot, name, table, *args, **kwargs)
 
-    def panels(self, key: str, name: str, table: pd.DataFrame, title: str, **rest: Any) -> list[Figure]:
-        """Small multiples, in as many figures of about equal size as the items need."""
-        items = table["item"].unique()
-        pages = -(-len(items) // _MOST_PANELS)
-        figures = []
-        for page in range(pages):
-            own = items[page * len(items) // pages : (page + 1) * len(items) // pages]
-            draw = self.drawing(name, table[table["item"].isin(own)])
-            heading = f"{title} ({listed(own[:1])} to {listed(own[-1:])})" if pages > 1 else title
-            figures.append(Figure(f"{key}_{page + 1}" if page else key, heading, draw, **rest))
+    def panels(
+        self, key: str, name: str, table: pd.DataFrame, title: str, *, note: str, spare: bool, **rest: Any
+    ) -> list[Figure]:
+        """Small multiples. The first figure holds the suspects, and further ones are spare."""
+        figures: list[Figure] = []
+        left = table
+        while len(left) and len(figures) * _MOST_PANELS < MOST_ITEMS:
+            own = self.foremost(left, _MOST_PANELS)
+            left, items = left.drop(own.index), own["item"].unique()
+            figures.append(
+                Figure(
+                    f"{key}_{len(figures) + 1}" if figures else key,
+                    f"{title} ({listed(items[:1])} to {listed(items[-1:])})" if figures else title,
+                    self.drawing(name, own, wording=self.wording),
+                    note=note if figures else f"{note} {self.left_out(own, table) or ''}".strip(),
+                    spare=spare or bool(figures),
+                    **rest,
+                )
+            )
         return figures

@@ -1,10 +1,10 @@
 """Sentences and their parts, with grammar that holds for zero, one and many."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from raschreport.document.blocks import Figure, Md, Paragraph, Ref, Text, md
+from raschreport.document.blocks import Md, Paragraph, Ref, Section, Text, changed, md, walk
 from raschreport.responses.phrases import agree
 
 SCALE_NAMES = {"pcm": "partial credit", "presence": "presence", "severity": "severity"}
@@ -13,7 +13,7 @@ _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", 
 
 
 @dataclass(frozen=True)
-class Finding(Paragraph):
+class Reading(Paragraph):
     """A paragraph that interprets the results. It is withheld if sampling did not converge."""
 
 
@@ -27,8 +27,17 @@ def paragraph(*sentences: Text | None) -> Paragraph:
     return Paragraph(say(*sentences))
 
 
-def finding(*sentences: Text | None) -> Finding:
-    return Finding(say(*sentences))
+def finding(*sentences: Text | None) -> Reading:
+    return Reading(say(*sentences))
+
+
+def withheld(section: Section) -> Section:
+    """With a notice in place of its interpretation."""
+    if not any(isinstance(block, Reading) for block in walk(section.blocks)):
+        return section
+    notice = Paragraph("Sampling did not converge, so these results are not interpreted.")
+    bare = changed(section, lambda block: None if isinstance(block, Reading) else block)
+    return replace(bare, blocks=[notice, *bare.blocks])
 
 
 def only(condition: Any, text: Text) -> Text | None:
@@ -51,10 +60,10 @@ def section(key: str) -> Ref:
     return Ref("section", key)
 
 
-def span(figures: Sequence[Figure]) -> Text:
-    """A reference to consecutive figures."""
-    first, last = figure(figures[0].key), figure(figures[-1].key)
-    return first if len(figures) == 1 else md("{} and {}" if len(figures) == 2 else "{} to {}", first, last)
+def pointers(*refs: Ref | None) -> Text:
+    """What goes between parentheses: `Table 2, Figure 3`. Each part goes if its target is not printed."""
+    given = tuple(filter(None, refs))
+    return Md(", ".join(["{}"] * len(given)), given)
 
 
 def spelled(count: int) -> str:
@@ -118,3 +127,22 @@ def items(names: Iterable[str], most: int = 6, last: str = "and") -> str:
 
 def pair(first: str, second: str) -> str:
     return f"{item(first)}–{item(second)}"
+
+
+def group(name: str) -> str:
+    return f"“{name}”"
+
+
+def opening(text: str) -> str:
+    """With a capital, unless it starts with what may be an item's name."""
+    first = text.split(" ", 1)[0]
+    return capital(text) if first.replace("-", "").isalpha() else text
+
+
+def unstressed(text: Text) -> Text:
+    """Without its bold type."""
+    return (
+        Md(text.template.replace("**", ""), tuple(map(unstressed, text.parts)))
+        if isinstance(text, Md)
+        else text
+    )
