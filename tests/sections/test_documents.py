@@ -97,7 +97,9 @@ def test_a_statistic_is_flagged_exactly_when_it_is_printed_outside_its_limits(an
     tables = [b for b in walk(any_report._blocks()) if isinstance(b, Table) and b.key.endswith("item_fit")]
     for table in tables:
         for column in (k for k, name in enumerate(table.header) if name == "Limits"):
-            for value, limits, p in (row[column - 1 : column + 2] for row in table.rows if row[column] != "–"):
+            for value, limits, p in (
+                row[column - 1 : column + 2] for row in table.rows if row[column] != "–"
+            ):
                 x, lower, upper = map(float, re.findall(r"-?[\d.]+", f"{value} {limits}".replace("−", "-")))
                 assert p.endswith("*") == (not lower <= x <= upper), (value, limits, p)
 
@@ -113,7 +115,9 @@ def test_a_flagged_point_is_drawn_outside_its_bar(any_report):
 def test_any_section_can_be_omitted(reports):
     report = reports("revised")
     for key in report.sections:
-        assert f"sec-{key}" + "]" not in body(Outline(printed(without(report._document(), [key]))), references=False)
+        assert f"sec-{key}" + "]" not in body(
+            Outline(printed(without(report._document(), [key]))), references=False
+        )
 
 
 def test_a_long_test_keeps_its_detail_in_the_supplement(reports):

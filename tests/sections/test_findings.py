@@ -91,7 +91,9 @@ def test_crossing_curves_and_dif_along_a_covariate_break_invariance(reports, tex
     assert "Invariance Not met Non-uniform DIF by arm in q4" in text(reports("crossing"), "summary")
     assert "q4 (steeper for “b”)" in text(reports("crossing"), "invariance")
     assert "Invariance Not met DIF by age in q2" in text(reports("covariates"), "summary")
-    assert re.search(r"For each SD more of age, q2 is \S+ logits easier", text(reports("covariates"), "invariance"))
+    assert re.search(
+        r"For each SD more of age, q2 is \S+ logits easier", text(reports("covariates"), "invariance")
+    )
 
 
 def test_the_regression_gives_the_planted_effect_and_names_a_group_too_small_to_test(reports, text):
@@ -103,7 +105,9 @@ def test_the_regression_gives_the_planted_effect_and_names_a_group_too_small_to_
 
 
 def test_invariance_is_not_simply_met_if_a_group_was_too_small(reports, text):
-    assert re.search(r"Invariance Met where tested .* apart from one group too small", text(reports("few"), "summary"))
+    assert re.search(
+        r"Invariance Met where tested .* apart from one group too small", text(reports("few"), "summary")
+    )
 
 
 def test_impact_is_not_called_dif_and_an_able_sample_finds_the_items_easy(reports, text):

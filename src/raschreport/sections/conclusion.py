@@ -188,7 +188,7 @@ def section(r: Results, topics: Sequence[Topic]) -> Section:
             w.table("convergence"),
         )
         return Section("summary", "Conclusion", [Alert(alert), *alerts, w.paragraph(data.scope(r))])
-    failed = [f"the {r.model(row.model)}" for row in r.rows("convergence") if not row.converged]
+    failed = [f"the {r.model(name)}" for name, fit in r.analysis.fits.items() if not fit.converged]
     blocks = [
         *alerts,
         w.paragraph(data.scope(r), statement(r)),

@@ -161,7 +161,11 @@ class Results:
 
     def on(self, scale: str, sentence: str) -> str:
         """A sentence about one scale, given with a first letter that may be made a capital."""
-        return f"For {SCALE_NAMES[scale]}, {sentence}" if self.several else capital(sentence)
+        return (
+            f"For {SCALE_NAMES[scale]}, {sentence}"
+            if self.several
+            else capital("in all, " * sentence[0].isdigit() + sentence)
+        )
 
     def each(self, parts: Mapping[str, Text]) -> Text:
         """`a for presence and b for severity`."""
