@@ -14,7 +14,7 @@ from raschreport.catalogue import CATALOGUE
 from raschreport.diagnosis import Diagnosis
 from raschreport.diagnosis.findings import Step
 from raschreport.errors import DataError
-from raschreport.kernels import Bools
+from raschreport.kernels import Bools, Ints
 from raschreport.lazy import Lazy
 from raschreport.models import population
 from raschreport.models.design import Design
@@ -29,6 +29,7 @@ from raschreport.responses.model import Responses
 from raschreport.settings import Settings
 from raschreport.statistics import dif, locations, loo, persons
 from raschreport.statistics.impact import Impact
+from raschreport.statistics.occasions import Repeated
 from raschreport.statistics.persons import Calibrated
 from raschreport.statistics.replication import Replication
 from raschreport.statistics.scale import Scale
@@ -55,9 +56,8 @@ class Analysis:
         self.scales: Lazy[Scale] = Lazy(lambda: self.model_of, self._scale)
         self.replications: Lazy[Replication] = Lazy(lambda: self.model_of, self._replicate)
         self.located: Lazy[pd.DataFrame] = Lazy(lambda: self.described, self._locate)
-        self.impacts: Lazy[list[Impact]] = Lazy(
-            lambda: self.described, lambda name: [Impact(self.scales_of(name), own) for own in self.groupings]
-        )
+        self.impacts: Lazy[list[Impact]] = Lazy(lambda: self.described, self._impacts)
+        self.repeated: Lazy[Repeated] = Lazy(lambda: self.model_of, self._repeated)
         self.tables: Lazy[pd.DataFrame] = Lazy(CATALOGUE, lambda name: self.table(name, self.families))
         self._pieces: dict[tuple[str, object], list[pd.DataFrame]] = {}
         self._designs: dict[tuple[str, ...], tuple[Design, Patterns]] = {}
@@ -88,6 +88,12 @@ class Analysis:
 
     def persons(self) -> pd.DataFrame:
         return persons.by_row(self.located.values(), self.patterns, self.responses.index)
+
+    def changes(self) -> pd.DataFrame:
+        if not self.responses.occasions:
+            raise DataError("Change needs occasions. Give time= with id=, or use RaschReport.from_wide.")
+        with self.progress.stage("Comparing the occasions"), one_blas_thread():
+            return self.repeated["pcm"].persons()
 
     @property
     def hurdle_applies(self) -> bool:
@@ -152,7 +158,8 @@ class Analysis:
             self._designs[key] = design, patterns
         design, patterns = self._designs[key]
         names = tuple(item.name for item in responses.items)
-        return Model(FAMILIES[name], patterns, names, design, self.settings.priors, None, self.constraints)
+        model = Model(FAMILIES[name], patterns, names, design, self.settings.priors, None, self.constraints)
+        return replace(model, person=responses.person) if responses.occasions else model
 
     @cached_property
     def population(self) -> population.Population:
@@ -186,8 +193,28 @@ class Analysis:
     def scales_of(self, model: str) -> list[Scale]:
         return [self.scales[name] for name in FAMILIES[model].scales]
 
+    def one_each(self, name: str) -> Scale:
+        """A scale with one row of each person, for the statistics that take their rows to be independent."""
+        scale = self.scales[name]
+        if not self.responses.occasions:
+            return scale
+        return replace(scale, scores=scale.scores.counted(self.patterns.among(self.responses.independent)))
+
+    def _repeated(self, name: str) -> Repeated:
+        return Repeated(self.scales[name], self.responses, self.patterns.of_row, self.settings.seed)
+
+    def _impacts(self, model: str) -> list[Impact]:
+        """With occasions, groups are compared on the first."""
+        first = self.responses.first_occasion
+        between = [own for own in self.groupings if not self.responses.is_time(own.variable)]
+        counted = [replace(own, counts=self._counts(own.variable, own.names, first)) for own in between]
+        return [Impact(self.scales_of(model), own) for own in counted]
+
     def _replicate(self, name: str) -> Replication:
-        scale, parts = self.scales[name], [own.scores for own in self.scales_of(self.model_of[name])]
+        scale, parts = (
+            self.one_each(name),
+            [self.one_each(s).scores for s in FAMILIES[self.model_of[name]].scales],
+        )
         with self.progress.stage("Replicating the data"):
             return Replication(scale, self.settings.residuals, self.settings.seed, parts)
 
@@ -226,14 +253,18 @@ class Analysis:
 
     @cached_property
     def groupings(self) -> list[dif.Grouping]:
-        found, of_row, size = [], self.patterns.of_row, len(self.patterns.count)
+        found = []
         for variable, groups in self.responses.groups.items():
-            known = (groups.codes >= 0) & (of_row >= 0)
-            cells = groups.codes[known].astype(np.int64) * size + of_row[known]
-            counts = np.bincount(cells, minlength=len(groups.categories) * size).reshape(-1, size)
-            grouping = dif.Grouping.of(variable, tuple(groups.categories), counts)
-            found += [grouping] if len(grouping.names) > 1 else []
+            if len(names := tuple(groups.categories)) > 1:
+                counts = self._counts(variable, names, self.responses.comparable(variable))
+                found.append(dif.Grouping.of(variable, names, counts))
         return found
+
+    def _counts(self, variable: str, names: Sequence[str], rows: Bools) -> Ints:
+        """groups x patterns, among the marked rows."""
+        return np.array(
+            [self.patterns.among(rows & (self.responses.groups[variable] == name)) for name in names]
+        )
 
     @cached_property
     def forms(self) -> dict[str, Bools]:

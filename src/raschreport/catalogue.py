@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from raschreport.statistics import checks, description, dif, impact, locations, loo, parameters
+from raschreport.statistics.occasions import Repeated, attendance
 from raschreport.statistics.person_fit import person_fit
 from raschreport.statistics.predictive import sum_scores
 from raschreport.statistics.replication import Replication
@@ -50,6 +51,15 @@ def once(analysis: "Analysis", models: Sequence[str]) -> list[None]:
     return [None]
 
 
+def repeated(analysis: "Analysis", models: Sequence[str]) -> list[str]:
+    """The scales that have a change. Severity has none: which cells count on it changes with presence."""
+    if not analysis.responses.occasions:
+        return []
+    return [
+        s for s in scales(analysis, models) if s == "pcm" or (s, analysis.reported) == ("presence", "hurdle")
+    ]
+
+
 _SUMMARY, _ITEMS, _GROUPS = "Summarising the draws", "Checking the items", "Comparing the groups"
 _CAUSES = "Looking for causes"
 _PERSONS, _LOO, _PREDICTIONS = "Locating the persons", "Cross-validating", "Checking predictions and priors"
@@ -61,6 +71,13 @@ def _of_draws(function: Callable[[Scale], pd.DataFrame]) -> Recipe:
 
 def _of_replicates(function: Callable[[Replication], pd.DataFrame]) -> Recipe:
     return Recipe(_ITEMS, scales, lambda a, scale: function(a.replications[scale]))
+
+
+def _over_time(function: Callable[[Repeated], Tables], columns: str, pcm_only: bool = False) -> Recipe:
+    def make(a: "Analysis", scale: str) -> Tables:
+        return () if pcm_only and scale != "pcm" else function(a.repeated[scale])
+
+    return Recipe("Comparing the occasions", repeated, make, columns)
 
 
 def _evidence(name: str) -> Recipe:
@@ -81,7 +98,7 @@ def _impact(a: "Analysis", model: str) -> Iterable[pd.DataFrame]:
 
 
 def _reliability(a: "Analysis", model: str) -> Tables:
-    own = a.scales_of(model)
+    own = [a.one_each(scale.name) for scale in a.scales_of(model)]
     return map(locations.reliability, own, locations.rmu(own, a.settings.seed).T)
 
 
@@ -106,7 +123,7 @@ def _convergence(a: "Analysis", models: Sequence[str]) -> Tables:
 
 def _comparison_by_item(a: "Analysis", models: Sequence[str]) -> Iterable[pd.DataFrame]:
     if len(both := described(a, models)) == 2:
-        gains = loo.comparison_by_item(a.loo[both[0]], a.loo[both[1]], a.models[both[0]].patterns)
+        gains = loo.comparison_by_item(a.loo[both[0]], a.loo[both[1]], a.models[both[0]])
         yield pd.DataFrame({"item": list(a.columns), **gains})
 
 
@@ -156,6 +173,17 @@ CATALOGUE: dict[str, Recipe] = {
         lambda a, scale: impact.regression(a.scales[scale]) if a.responses.covariates else (),
         "scale term estimate sd lower upper",
     ),
+    "occasions": Recipe(
+        _SUMMARY, once, lambda a, _: attendance(a.responses) if a.responses.occasions else (), "time n n_both"
+    ),
+    "change": _over_time(Repeated.change, "scale time variable group estimate sd lower upper d correlation"),
+    "change_difference": _over_time(
+        Repeated.differences, "scale time variable group estimate sd lower upper d reference"
+    ),
+    "reliable_change": _over_time(Repeated.shares, "scale time variable group n increased decreased", True),
+    "carry_over": _over_time(
+        lambda own: own.carry_over, "scale item estimate lower upper p_adj flag n", True
+    ),
     "reliability": Recipe(_PERSONS, described, _reliability),
     "scores": Recipe(
         _PERSONS,
@@ -163,20 +191,22 @@ CATALOGUE: dict[str, Recipe] = {
         lambda a, scale: locations.score_tables(a.scales[scale], a.scales_of(a.model_of[scale]), a.forms),
     ),
     "detectable_change": Recipe(_PERSONS, scales, _detectable_change),
-    "person_fit": Recipe(_PERSONS, scales, lambda a, scale: person_fit(a.scales[scale], a.settings.seed)),
+    "person_fit": Recipe(_PERSONS, scales, lambda a, scale: person_fit(a.one_each(scale), a.settings.seed)),
     "comparison": Recipe(
         _LOO,
         together,
-        lambda a, models: loo.comparison(
-            {name: a.loo[name] for name in models}, a.models[models[0]].patterns
-        ),
+        lambda a, models: loo.comparison({name: a.loo[name] for name in models}, a.models[models[0]]),
     ),
     "comparison_by_item": Recipe(_LOO, together, _comparison_by_item, "item elpd_diff se"),
     "sum_scores": Recipe(
-        _PREDICTIONS, described, lambda a, model: sum_scores(a.fits[model], a.settings.seed)
+        _PREDICTIONS,
+        described,
+        lambda a, model: sum_scores(a.fits[model], a.settings.seed, rows=a.responses.first_occasion),
     ),
     "prior_predictive": Recipe(
-        _PREDICTIONS, described, lambda a, model: sum_scores(a.fits[model], a.settings.seed, prior=True)
+        _PREDICTIONS,
+        described,
+        lambda a, model: sum_scores(a.fits[model], a.settings.seed, True, a.responses.first_occasion),
     ),
     "sensitivity": Recipe(_PREDICTIONS, described, lambda a, model: sensitivity(a.scales_of(model))),
 }

@@ -12,7 +12,7 @@ import pandas as pd
 
 from raschreport import render, responses, sections
 from raschreport.analysis import Analysis
-from raschreport.battery import Battery, analysis_of, side_by_side
+from raschreport.battery import Battery, analysis_of, side_by_side, stacked
 from raschreport.calibration import Calibration
 from raschreport.document.blocks import (
     Block,
@@ -300,6 +300,12 @@ class RaschReport:
     def persons(self) -> pd.DataFrame:
         """Locations and person fit, one row per input row."""
         return side_by_side({name: part.persons() for name, part in self._whole.parts.items()})
+
+    @property
+    @brief_interrupt()
+    def changes(self) -> pd.DataFrame:
+        """Each person's change from the first occasion, with a row for each later one that they came to."""
+        return stacked({name: part.changes() for name, part in self._whole.parts.items()})
 
     @property
     def figures(self) -> Replaceable["matplotlib.figure.Figure"]:

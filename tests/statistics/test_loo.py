@@ -77,8 +77,11 @@ def test_loo_agrees_with_refits(values, name):
 
 def test_standard_errors_equal_those_of_the_full_lists(values):
     patterns = Patterns.of(values)
-    results = {name: loo(fitted(values, name, Run(200, retries=0))) for name in ("pcm", "hurdle")}
-    table = comparison(results, patterns).query("unit == 'response' and elpd_diff < 0").iloc[0]
+    fits = {name: fitted(values, name, Run(200, retries=0)) for name in ("pcm", "hurdle")}
+    results = {name: loo(fit) for name, fit in fits.items()}
+    table = (
+        comparison(results, fits["pcm"].specification).query("unit == 'response' and elpd_diff < 0").iloc[0]
+    )
     gain = (results["pcm"].response - results["hurdle"].response)[patterns.of_row[patterns.of_row >= 0]]
     cells = gain[values[patterns.of_row >= 0] >= 0]
     assert table["elpd_diff"] == pytest.approx(-abs(gain.sum()))

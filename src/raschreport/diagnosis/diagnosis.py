@@ -41,7 +41,7 @@ class Diagnosis:
     @property
     def people(self) -> int:
         """The number diagnosed: everyone with a response, or an even sample of very many."""
-        return int(self._start.scales["pcm"].scores.count.sum())
+        return int(self._start.responses.independent.sum())
 
     @property
     def choice(self) -> Choice:

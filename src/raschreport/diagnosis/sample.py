@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from raschreport.kernels import Floats, Ints
+from raschreport.kernels import Bools, Floats, Ints
 from raschreport.models.scores import Patterns, distinct
 from raschreport.responses.model import MISSING, Responses
 from raschreport.statistics.dif import FEWEST_PEOPLE, Grouping
@@ -18,11 +18,11 @@ MOST_PEOPLE, MOST_CELLS = 20_000, 10_000_000
 def capped(responses: Responses) -> Responses:
     """Within the limits, by taking people at even steps through the sorted patterns."""
     most = min(MOST_PEOPLE, MOST_CELLS // len(responses.items))
-    answered = np.flatnonzero((responses.values != MISSING).any(axis=1))
-    if len(answered) <= most:
+    if responses.answered.sum() <= most:
         return responses
+    answered = np.flatnonzero(responses.independent)
     order = answered[np.argsort(distinct(responses.values[answered])[1], kind="stable")]
-    rows = np.sort(order[np.linspace(0, len(order) - 1, most).round().astype(int)])
+    rows = np.sort(order[np.linspace(0, len(order) - 1, min(most, len(order))).round().astype(int)])
     return replace(
         responses,
         values=responses.values[rows],
@@ -30,6 +30,7 @@ def capped(responses: Responses) -> Responses:
         groups={name: groups[rows] for name, groups in responses.groups.items()},
         covariates={name: values[rows] for name, values in responses.covariates.items()},
         ids=None,
+        occasions=None,
     )
 
 
@@ -49,15 +50,30 @@ class Comparison:
         return not self.group
 
 
+def _one_row_each(patterns: Patterns, rows: Bools) -> Ints:
+    """People per pattern among these rows, with one more row for any category that only the others use."""
+    count = patterns.among(rows)
+    for column in patterns.values.T:
+        values, example = np.unique(column, return_index=True)
+        count[example[(values != MISSING) & ~np.isin(values, column[count > 0])]] = 1
+    return count
+
+
 class Sample:
+    """With occasions, one row of each person counts, and the others serve only to compare the occasions."""
+
     def __init__(self, responses: Responses) -> None:
         self.responses, self.patterns = responses, Patterns.of(responses.values)
-        self._answered = self.patterns.of_row >= 0
+        self._answered = responses.independent
+        if responses.occasions:
+            count = _one_row_each(self.patterns, self._answered)
+            self.patterns = replace(self.patterns, count=count)
         # The pattern of each person with a response.
         self.pattern = self.patterns.of_row[self._answered]
 
     def _groups(self, variable: str, groups: pd.Categorical) -> list[Comparison]:
-        codes, names = groups.codes[self._answered], tuple(groups.categories)
+        rows = self.responses.comparable(variable)
+        codes, names, pattern = groups.codes[rows], tuple(groups.categories), self.patterns.of_row[rows]
         if len(names) < 2:
             return []
         sizes = np.bincount(codes[codes >= 0], minlength=len(names))
@@ -66,7 +82,7 @@ class Sample:
         for name in others:
             own = codes == names.index(name)
             both = own | (codes == names.index(reference))
-            found.append(Comparison(variable, name, reference, self.pattern[both], own[both].astype(float)))
+            found.append(Comparison(variable, name, reference, pattern[both], own[both].astype(float)))
         return found
 
     @cached_property

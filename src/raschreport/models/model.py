@@ -117,6 +117,8 @@ class Model:
     shape: Shape | None = None
     # By scale, in place of the family's.
     constraints: dict[str, Constraint] = field(default_factory=dict)
+    # Each input row's person, where people have several rows. A person's rows are left out together.
+    person: Ints | None = None
 
     @property
     def name(self) -> str:

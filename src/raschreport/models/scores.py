@@ -45,6 +45,10 @@ class Patterns:
         """Each column's lowest value above 0."""
         return self.values.min(axis=0, where=self.values > 0, initial=127)
 
+    def among(self, rows: Bools) -> Ints:
+        """How many of the marked input rows have each pattern."""
+        return np.bincount(self.of_row[rows & (self.of_row >= 0)], minlength=len(self.count))
+
     @classmethod
     def of(cls, values: Ints, setting: Ints | None = None) -> "Patterns":
         setting = np.zeros(len(values), dtype=np.int64) if setting is None else setting

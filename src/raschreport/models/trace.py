@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from xarray.backends import BackendArray
 from xarray.core import indexing
@@ -29,6 +30,9 @@ class Cells:
         values = model.patterns.values[self.patterns]
         self.answered = values >= 0
         self.observed = values[self.answered]
+        # The first row of each person, and each row's person, in the order of the rows.
+        self.whose = pd.factorize(self.rows if model.person is None else model.person[self.rows])[0]
+        self.people = self.rows[np.unique(self.whose, return_index=True)[1]]
 
     @cached_property
     def _passed(self) -> Floats:
@@ -38,7 +42,8 @@ class Cells:
         """By person."""
         likelihood = self.model.likelihood
         integrals = likelihood.log_integrals(vector, self.data)[likelihood.group_of]
-        return (integrals - self._passed @ likelihood.layout.unpack(vector).thresholds)[self.patterns]
+        by_pattern = integrals - self._passed @ likelihood.layout.unpack(vector).thresholds
+        return np.bincount(self.whose, by_pattern[self.patterns])
 
     def simulated(self, vector: Floats, rng: np.random.Generator) -> Ints:
         return draw_responses(self.model, vector, self.grid, self.patterns, rng)[self.answered]
@@ -69,7 +74,7 @@ class _ByDraw(BackendArray):
 def trace_of(model: Model, pooled: Pooled, vectors: Floats, groups: dict[str, xr.Dataset]) -> xr.DataTree:
     """`groups` holds the posterior and whatever else was recorded. `vectors` are its packed `Parameters`.
 
-    `person` is the position of the input row, and responses count from 0 for the lowest code.
+    `person` is the position of their first input row, and responses count from 0 for the lowest code.
     """
     groups = {name: group.copy(deep=True) for name, group in groups.items()}
     cells, posterior = Cells(model, pooled.grid), groups["posterior"]
@@ -82,7 +87,7 @@ def trace_of(model: Model, pooled: Pooled, vectors: Floats, groups: dict[str, xr
         )
         posterior[f"{scale}_population_mean"] = ("chain", "draw"), pooled.mean(scale).reshape(sample)
         posterior[f"{scale}_population_sd"] = ("chain", "draw"), pooled.sd(scale).reshape(sample)
-    log_likelihood = _ByDraw(lambda d: cells.log_likelihood(vectors[d]), (*sample, len(cells.rows)), float)
+    log_likelihood = _ByDraw(lambda d: cells.log_likelihood(vectors[d]), (*sample, len(cells.people)), float)
     predicted = _ByDraw(
         # Seeded by the draw itself, so that every read gives the same values.
         lambda d: cells.simulated(vectors[d], np.random.default_rng([d, *vectors[d, :1].view(np.uint64)])),
@@ -91,13 +96,13 @@ def trace_of(model: Model, pooled: Pooled, vectors: Floats, groups: dict[str, xr
     )
     person, item = np.nonzero(cells.answered)
     labels = {
-        "response_person": ("response", cells.rows.astype(np.int32)[person]),
+        "response_person": ("response", cells.people[cells.whose].astype(np.int32)[person]),
         "response_item": ("response", np.array(model.items, dtype=object)[item]),
     }
     by_response = {"response": xr.Coordinates({"response": range(len(person))})["response"]}
     groups |= {
         "log_likelihood": xr.Dataset(
-            {"responses": log_likelihood.variable("person")}, {**index, "person": cells.rows}
+            {"responses": log_likelihood.variable("person")}, {**index, "person": cells.people}
         ),
         "posterior_predictive": xr.Dataset(
             {"responses": predicted.variable("response")}, {**index, **by_response}

@@ -17,8 +17,9 @@ from raschreport.kernels import Floats, Ints, compiled
 from raschreport.models import integral
 from raschreport.models.fit import Fit
 from raschreport.models.likelihood import Likelihood
+from raschreport.models.model import Model
 from raschreport.models.parameters import unpack
-from raschreport.models.scores import Patterns, distinct
+from raschreport.models.scores import distinct
 from raschreport.parallel import threaded
 from raschreport.statistics.psis import leave_out
 
@@ -30,7 +31,10 @@ _MOST_UNITS_FOR_ALL_DRAWS = 20_000
 
 @dataclass(frozen=True)
 class Loo:
-    """Log predictive densities and Pareto k of each response (patterns x items) and each whole pattern."""
+    """Log predictive densities and Pareto k of each response (patterns x items) and each whole person.
+
+    A person is a pattern or, with occasions, a row of `_people`.
+    """
 
     response: Floats
     response_k: Floats
@@ -140,7 +144,49 @@ def loo(fit: Fit) -> Loo:
             result.person[rows[some]], result.person_k[rows[some]] = elpd + worst, k
 
     threaded(run, range(likelihood.blocks))
-    return result
+    if fit.specification.person is None:
+        return result
+    return Loo(result.response, result.response_k, *_all_rows_left_out(fit))
+
+
+def _people(model: Model) -> tuple[Ints, Ints]:
+    """The distinct people, as their rows' patterns (people x most rows; -1 for none), and their numbers."""
+    patterns = model.patterns
+    if model.person is None:
+        return np.arange(len(patterns.count))[:, None], patterns.count
+    rows = np.flatnonzero(patterns.of_row >= 0)
+    person = pd.Series(model.person[rows])
+    turn = person.groupby(person).cumcount().to_numpy()
+    table = np.full((person.max() + 1, turn.max() + 1), -1)
+    table[person, turn] = patterns.of_row[rows]
+    table = np.sort(table[table[:, 0] >= 0], axis=1)
+    example, number = distinct(table)
+    return table[example], np.bincount(number)
+
+
+def _all_rows_left_out(fit: Fit) -> tuple[Floats, Floats]:
+    """Each of `_people`'s log predictive density and Pareto k."""
+    likelihood, vectors, people = fit.likelihood, fit.vectors[fit.checked], _people(fit.specification)[0]
+    data, thresholds = likelihood.on(fit.grid), likelihood.layout.unpack(vectors).thresholds
+    integrals = np.column_stack([likelihood.log_integrals(vector, data) for vector in vectors])
+
+    def run(some: Ints) -> Floats:
+        logs = np.zeros((len(some), len(vectors)))
+        for rows in some.T:
+            logs += (integrals[likelihood.group_of[rows]] - likelihood.passed(rows) @ thresholds.T) * (
+                rows >= 0
+            )[:, None]
+        worst = logs.min(axis=1)
+        elpd, k = leave_out(np.exp(worst[:, None] - logs))
+        return np.array([elpd + worst, k])
+
+    elpd, k = np.hstack(threaded(run, np.array_split(people, 1 + len(people) // 256)))
+    return elpd, k
+
+
+def _by_person(values: Floats, people: Ints) -> Floats:
+    """From patterns x anything, the sums over each person's rows."""
+    return sum(values[rows] * (rows >= 0)[:, None] for rows in people.T)
 
 
 def _error_of_sum(values: Floats, count: Ints) -> float:
@@ -148,11 +194,11 @@ def _error_of_sum(values: Floats, count: Ints) -> float:
     return float(np.sqrt((values - values @ count / people) ** 2 @ count * people / max(people - 1, 1)))
 
 
-def comparison(results: Mapping[str, Loo], patterns: Patterns) -> pd.DataFrame:
+def comparison(results: Mapping[str, Loo], model: Model) -> pd.DataFrame:
     """`se_diff` treats people as the independent units, `se_diff_pointwise` the units that are left out."""
-    count, answered = patterns.count, patterns.values >= 0
-    rows = []
-    for unit in ("response", "person"):
+    patterns, (members, persons) = model.patterns, _people(model)
+    answered, rows = patterns.values >= 0, []
+    for unit, count in (("response", patterns.count), ("person", persons)):
         cells = {name: getattr(result, unit).reshape(len(count), -1) for name, result in results.items()}
         counted = answered if unit == "response" else np.ones((len(count), 1), dtype=bool)
         people = np.broadcast_to(count[:, None], counted.shape)[counted]
@@ -160,6 +206,7 @@ def comparison(results: Mapping[str, Loo], patterns: Patterns) -> pd.DataFrame:
         best = max(elpd, key=lambda name: elpd[name])
         for name, values in cells.items():
             gain = values - cells[best]
+            whole = _by_person(gain, members) if unit == "response" else gain
             k = getattr(results[name], f"{unit}_k").reshape(counted.shape)[counted]
             rows.append(
                 {
@@ -167,7 +214,7 @@ def comparison(results: Mapping[str, Loo], patterns: Patterns) -> pd.DataFrame:
                     "model": name,
                     "elpd": elpd[name],
                     "elpd_diff": elpd[name] - elpd[best],
-                    "se_diff": _error_of_sum(gain.sum(axis=1), count),
+                    "se_diff": _error_of_sum(whole.sum(axis=1), persons),
                     "se_diff_pointwise": _error_of_sum(gain[counted], people),
                     "max_pareto_k": k.max(),
                     "n": people.sum(),
@@ -177,7 +224,9 @@ def comparison(results: Mapping[str, Loo], patterns: Patterns) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def comparison_by_item(pcm: Loo, hurdle: Loo, patterns: Patterns) -> dict[str, Floats]:
-    gain, answered = hurdle.response - pcm.response, patterns.values >= 0
-    errors = [_error_of_sum(g[a], patterns.count[a]) for g, a in zip(gain.T, answered.T, strict=True)]
-    return {"elpd_diff": patterns.count @ gain, "se": np.array(errors)}
+def comparison_by_item(pcm: Loo, hurdle: Loo, model: Model) -> dict[str, Floats]:
+    members, count = _people(model)
+    gain = _by_person(hurdle.response - pcm.response, members)
+    answered = _by_person(1.0 * (model.patterns.values >= 0), members) > 0
+    errors = [_error_of_sum(g[a], count[a]) for g, a in zip(gain.T, answered.T, strict=True)]
+    return {"elpd_diff": count @ gain, "se": np.array(errors)}

@@ -1,9 +1,11 @@
 """Sum scores of new people, under draws from the posterior or from the prior."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from raschreport.kernels import Floats, Ints, sum_score_distribution
+from raschreport.kernels import Bools, Floats, Ints, sum_score_distribution
 from raschreport.models import integral
 from raschreport.models.fit import Fit
 from raschreport.models.model import Model
@@ -18,9 +20,13 @@ _MOST_FOR_PRIOR = 1000
 _FEWEST_CELLS_FOR_EXACT = 100_000
 
 
-def sum_scores(fit: Fit, seed: int, prior: bool = False) -> pd.DataFrame:
-    """People per sum of answered items, counted from the lowest code. Replicates keep the missing cells."""
+def sum_scores(fit: Fit, seed: int, prior: bool = False, rows: Bools | None = None) -> pd.DataFrame:
+    """People per sum of answered items, counted from the lowest code. Replicates keep the missing cells.
+
+    `rows` marks the input rows that count, if not all do.
+    """
     model, patterns = fit.specification, fit.specification.patterns
+    patterns = patterns if rows is None else replace(patterns, count=patterns.among(rows))
     values, data = patterns.values, fit.likelihood.on(fit.grid)
     size = values.max(axis=0).sum(dtype=int) + 1
     # A form is a setting and a set of answered items. With many people, its exact distribution is cheaper.
