@@ -27,6 +27,29 @@ def partial_credit(traits: np.ndarray, thresholds: np.ndarray, rng: np.random.Ge
     return (logits + rng.gumbel(size=logits.shape)).argmax(axis=-1).astype(np.int8)
 
 
+# Trait values of populations that are not normal. Non-cases score 0 on every item.
+POPULATIONS = {
+    "skewed": lambda rng, n: 1.1 * (rng.gamma(2, size=n) - 2) - 0.5,
+    "bimodal": lambda rng, n: rng.choice([-1.7, 1.7], n) + rng.normal(0, 0.6, n),
+    "non-cases": lambda rng, n: np.where(rng.random(n) < 0.3, -30, rng.normal(0, 1.2, n)),
+}
+
+
+def answers(
+    traits: np.ndarray, rng: np.random.Generator, items: int = 9, steps: int = 3, easier: object = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Partial credit scores of these people, and the thresholds (items x steps), whose mean is 0.
+
+    `easier` is added to each person's trait on the first item.
+    """
+    thresholds = np.linspace(-1, 1, items)[:, None] + np.linspace(-0.8, 0.8, steps)
+    thresholds += rng.normal(0, 0.2, thresholds.shape)
+    thresholds -= thresholds.mean()
+    by_item = np.tile(traits[:, None], items)
+    by_item[:, 0] += easier
+    return partial_credit(by_item, thresholds, rng), thresholds
+
+
 def simulate(
     model: str,
     people: int,

@@ -19,6 +19,7 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def reference(shared):
+def reference():
     """The report of the 1,000-person PHQ-9 sample that has published results."""
-    return RaschReport(shared / "phq9" / "phq9_nhanes.csv", items="q*", groups="gender", progress=False)
+    path = Path(__file__).parent / "published" / "phq9_nhanes.csv"
+    return RaschReport(path, items="q*", groups="gender", progress=False)

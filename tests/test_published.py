@@ -1,6 +1,7 @@
 """The PHQ-9 figures of the easyRaschBayes hurdle vignette, at the tolerances that come with them."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,15 +9,17 @@ from pytest import approx
 
 from raschreport import RaschReport
 
-
-@pytest.fixture(scope="module")
-def published(shared):
-    return json.loads((shared / "phq9" / "published.json").read_text())
+FOLDER = Path(__file__).parent / "published"
 
 
 @pytest.fixture(scope="module")
-def theta(shared):
-    return RaschReport(shared / "phq9" / "phq9_nhanes.csv", items="q*", residuals="theta", progress=False)
+def published():
+    return json.loads((FOLDER / "published.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def theta():
+    return RaschReport(FOLDER / "phq9_nhanes.csv", items="q*", residuals="theta", progress=False)
 
 
 def column(report, table, scale, name):

@@ -22,7 +22,7 @@ from raschreport.models.fit import Fit
 from raschreport.models.mode import Mode, at_mode
 from raschreport.models.model import FAMILIES, Constraint, Model, Own
 from raschreport.models.sampling import Run, fit_model
-from raschreport.models.scores import Patterns, distinct, scores_of
+from raschreport.models.scores import Patterns, scores_of
 from raschreport.parallel import one_blas_thread
 from raschreport.progress import Progress
 from raschreport.responses.model import Responses
@@ -34,8 +34,8 @@ from raschreport.statistics.persons import Calibrated
 from raschreport.statistics.replication import Replication
 from raschreport.statistics.scale import Scale
 
-# A hurdle model that will not be reported is left out of a test with this many items, if its distinct
-# patterns of presence and totals, times the items, are more than this. It would take most of the time.
+# A hurdle model that will not be reported is left out where it would take most of the time: on a test of this
+# many items or with covariates, if the distinct kinds of person times the items are more than this.
 _LONG_TEST, _MOST_WORK_FOR_COMPARISON = 20, 25_000
 
 
@@ -112,10 +112,9 @@ class Analysis:
     def families(self) -> list[str]:
         """The models that are fitted."""
         hurdle = self.hurdle_applies and self.settings.model != "pcm"
-        if hurdle and len(self.columns) >= _LONG_TEST:
-            presence, severity = (self.scores[scale] for scale in FAMILIES["hurdle"].scales)
-            groups = len(distinct(presence.values, severity.total)[0])
-            hurdle = groups * len(self.columns) <= _MOST_WORK_FOR_COMPARISON or self.reported == "hurdle"
+        if hurdle and (len(self.columns) >= _LONG_TEST or self.responses.covariates):
+            work = len(self.declare("hurdle", []).likelihood.size) * max(len(self.columns), _LONG_TEST)
+            hurdle = work <= _MOST_WORK_FOR_COMPARISON or self.reported == "hurdle"
         rsm = self.settings.rating_scale and self.scores["pcm"].top.max() > 1
         return ["pcm", *["hurdle"] * hurdle, *["rsm"] * bool(rsm)]
 

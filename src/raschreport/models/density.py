@@ -103,9 +103,11 @@ class Density:
 
     @cached_property
     def _own_start(self) -> dict[str, Floats]:
-        """PyMC's initial point, where the user's code has added variables."""
+        """Where the user's code has added variables: just off PyMC's initial point, which may be a saddle."""
         shape = self.model.shape
-        return self.graph.model.initial_point(random_seed=0) if shape and shape.function else {}
+        if not (shape and shape.function):
+            return {}
+        return {name: value + 0.1 for name, value in self.graph.model.initial_point(random_seed=0).items()}
 
     def pack(self, values: dict[str, Floats]) -> Floats:
         """x from unconstrained values by name. Any that are left out start at PyMC's choice, or at 0."""

@@ -26,7 +26,8 @@ class Term:
     # None for a number, and "" for the people with no value.
     level: str | None
     reference: str
-    # The people behind the estimate: the fewer of the level's and the reference's.
+    # The people behind the estimate: the fewer of the level's and the reference's, or those who lack a
+    # number's most common value.
     people: int
     # The SD of a number, in its own units.
     unit: float = 1.0
@@ -75,7 +76,8 @@ class Design:
             if isinstance(values, pd.Categorical):
                 columns |= _levels(variable, values, used, variable in groups)
             elif (unit := float(values[used].std())) > 0:
-                term = Term(variable, None, "", int(used.sum()), unit)
+                others = used.sum() - np.unique(values[used], return_counts=True)[1].max()
+                term = Term(variable, None, "", int(others), unit)
                 columns[term] = np.where(used, (values - values[used].mean()) / unit, 0)
         for variable in covariates:
             _require_own_part(

@@ -103,9 +103,12 @@ class Fit:
         return found["max_rhat"] <= MAX_RHAT and min(found["min_ess_bulk"], found["min_ess_tail"]) >= MIN_ESS
 
     @property
+    def steady(self) -> bool:
+        return self.diagnostics["divergences"] <= MAX_DIVERGENT * len(self.vectors)
+
+    @property
     def converged(self) -> bool:
-        steady = self.diagnostics["divergences"] <= MAX_DIVERGENT * len(self.vectors)
-        return self.mixed and steady and self.record.grid_error <= self.specification.tolerance
+        return self.mixed and self.steady and self.record.grid_error <= self.specification.tolerance
 
     @cached_property
     def model(self) -> "pymc.Model":

@@ -18,7 +18,7 @@ from raschreport.errors import DataError
 from raschreport.kernels import Floats
 from raschreport.models.model import BUMP_SD, BUMPS, EFFECT_SD, LOG_RATIO_SD, REACH, Model, Own
 from raschreport.models.parameters import Parameters
-from raschreport.models.quadrature import IMPOSSIBLE, Grid
+from raschreport.models.quadrature import IMPOSSIBLE, Grid, trapezoid
 from raschreport.models.scores import Scores
 
 # PyTensor's NumPy backend starts at once, and is quick enough for a few hundred calls.
@@ -55,7 +55,11 @@ def node_data(model: Model, grid: Grid) -> dict[str, Floats]:
         return {}
     nodes = grid[0].nodes()
     if model.shape.kind == "own":
-        return {"trait_nodes": model.shape.centre + model.shape.spread * nodes}
+        widths = trapezoid(grid[0], np.inf)[1]
+        return {
+            "trait_nodes": model.shape.centre + model.shape.spread * nodes,
+            "node_log_widths": np.log(widths),
+        }
     return {"normal_log_density": -(nodes**2) / 2, "bump_heights": bumps(nodes)}
 
 
@@ -70,9 +74,16 @@ def build(model: Model, grid: Grid) -> Graph:
             built.add_coord("group", [term.name for term in design.terms if term.spread])
             groups = pm.Data("strata_groups", model.strata[:, design.spread])
         fields: dict[str, list[Any]] = {name: [] for name in Parameters._fields}
+        if model.shape:
+            fields["log_density"].append(_log_density(model, nodes))
         for part in model.parts:
             thresholds = _thresholds(model, part)
             mean, log_sd = (value[None] for value in _location_and_scale(model, part, thresholds))
+            if model.shape and model.shape.function and not model.fixes_metric(part):
+                # Like the normal one, the user's population is given a mean of 0. Otherwise all thresholds
+                # would have to follow each change in its shape, along a narrow, curved ridge.
+                shares = pt.special.softmax(fields["log_density"][0] + nodes["node_log_widths"])
+                mean = mean - (shares * nodes["trait_nodes"]).sum()
             if design.terms:
                 effects = pm.Normal(f"{part.name}_effects", 0, EFFECT_SD, dims="term")
                 mean = mean + (strata * effects).sum(axis=1)
@@ -85,8 +96,6 @@ def build(model: Model, grid: Grid) -> Graph:
                 fields[name].append(value)
         if len(model.parts) == 2:
             fields["fisher_z"].append(pt.arctanh(_correlation(model))[None])
-        if model.shape:
-            fields["log_density"].append(_log_density(model, nodes))
         return Graph(built, pt.concatenate([piece for pieces in fields.values() for piece in pieces]))
 
 

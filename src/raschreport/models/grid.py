@@ -102,8 +102,13 @@ def _changed(grid: Grid, j: int, change: _Change) -> Grid:
 
 
 def telling_draws(draws: Parameters) -> Ints:
-    """The draws that try a grid hardest: both ends of the central 99% of each part's SD and of the
-    correlation, and four that are evenly spaced."""
-    order = np.argsort(np.hstack([draws.log_sd.mean(axis=-1), draws.fisher_z]), axis=0)
+    """The draws that try a grid hardest, and four that are evenly spaced.
+
+    They end the central 99% of each part's SD, of the correlation, and of a shape's height at either end.
+    """
+    features, shape = [draws.log_sd.mean(axis=-1), draws.fisher_z], draws.log_density
+    if shape.size:
+        features[0] = shape[:, [0, -1]] - shape.max(axis=1, keepdims=True)
+    order = np.argsort(np.hstack(features), axis=0)
     edge = len(order) // 200
     return np.concatenate([order[edge], order[-1 - edge], np.linspace(0, len(order) - 1, 4).astype(int)])

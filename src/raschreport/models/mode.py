@@ -9,7 +9,7 @@ import numpy as np
 from raschreport.errors import DataError
 from raschreport.kernels import Floats
 from raschreport.models import gradient
-from raschreport.models.grid import SHAPE_AXIS, Points, coarse_grid, refine
+from raschreport.models.grid import SHAPE_AXIS, Points, coarse_grid, refine, telling_draws
 from raschreport.models.laplace import laplace
 from raschreport.models.model import Model
 from raschreport.models.parameters import Parameters
@@ -84,6 +84,22 @@ class Mode:
         probes = self.vectors(self.centre + directions @ self.root.T)
         return replace(self, grid=refine(likelihood, probes, grid, model.tolerance / 6))
 
+    def matched(self, chains: Floats) -> "Mode":
+        """Moved and stretched to match draws (chains x draws x variables), with a grid that serves them.
+
+        Only directions whose variance departs from the approximation's by more than chance are stretched.
+        """
+        points, likelihood = chains.reshape(-1, chains.shape[-1]), self.model.likelihood
+        variances, directions = np.linalg.eigh(np.cov(np.linalg.solve(self.root, points.T)))
+        chance = np.sqrt(3 * points.shape[1] / len(points))
+        stretch = np.where(np.abs(np.sqrt(np.abs(variances)) - 1) > chance, np.sqrt(np.abs(variances)), 1)
+        some = points[:: -(-len(points) // 400)]
+        telling = some[telling_draws(likelihood.layout.unpack(self.vectors(some)(self.grid)))]
+        grid = refine(likelihood, self.vectors(telling), self.grid, self.model.tolerance / 30)
+        return Mode(
+            self.density, grid, points.mean(axis=0), self.root @ directions * np.maximum(stretch, 0.1)
+        )
+
     def compiled(self) -> "Mode":
         """With the density compiled for sampling."""
         return (
@@ -122,8 +138,6 @@ def _start(model: Model) -> dict[str, Floats]:
     values = {}
     for part in model.parts:
         rough, constraint = part.rough_thresholds(), model.constraint(part)
-        if model.shape and model.shape.kind == "own":
-            rough = rough + model.shape.centre
         if constraint is None:
             values[f"{part.name}_thresholds"] = rough
         elif constraint.free.shape[1]:

@@ -8,13 +8,14 @@ nearly normal, each draw is that one step, accepted or not as in any Hamiltonian
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from raschreport.kernels import Floats
 from raschreport.models.fit import Fit, Record
-from raschreport.models.grid import grid_error, refine, telling_draws
+from raschreport.models.grid import grid_error, telling_draws
 from raschreport.models.mode import Mode
 from raschreport.parallel import cores, one_blas_thread
 
@@ -25,7 +26,14 @@ _LEAST_WORK_FOR_ONE_STEP = 20_000
 _LONGEST_STEP = 1.5
 # One step a draw is tried if so large a share of trial steps would be accepted.
 _LEAST_ACCEPTED = 0.7
+# Sound chains that are merely too short are continued. With a larger R-hat, sampling starts again.
+_MOST_RHAT_TO_GO_ON = 1.1
 PRIOR_DRAWS = 200
+
+
+class _Drawn(NamedTuple):
+    chains: Floats  # chains x draws x unconstrained variables
+    statistics: xr.Dataset
 
 
 @dataclass(frozen=True)
@@ -44,20 +52,25 @@ def fit_model(mode: Mode, run: Run, progress: Callable[[float], None] = lambda s
         mode = mode.for_sampling()
         model, costly = mode.model, _work(mode) > _LEAST_WORK_FOR_ONE_STEP
         run = replace(run, one_step=costly and run.draws * run.chains >= 2000 and _nearly_normal(mode))
+        if model.shape and model.shape.function:
+            # The user's parameters can be far from normal, so a short run finds where they lie.
+            mode = mode.matched(
+                _sample(mode, replace(run, draws=100, one_step=False), 0, progress, None).chains
+            )
+        earlier = None
         for number in range(1, run.retries + 2):
-            chains, statistics = _sample(mode, run, number, progress)
-            fit = fit_of(mode, chains, statistics, Record(run.warm_up, number, run.one_step), run.seed)
-            coarse, diverged = fit.record.grid_error > model.tolerance, fit.diagnostics["divergences"] > 0
-            if number > run.retries or (fit.mixed and not coarse and not diverged):
+            drawn = _sample(mode, run, number, progress, earlier)
+            fit = fit_of(mode, *drawn, Record(run.warm_up, number, run.one_step), run.seed)
+            if fit.converged or number > run.retries:
                 break
-            if coarse:
-                points = mode.vectors(chains.reshape(-1, chains.shape[-1])[telling_draws(fit.parameters)])
-                mode = replace(mode, grid=refine(model.likelihood, points, mode.grid, model.tolerance / 100))
-            if diverged:
+            coarse = fit.record.grid_error > model.tolerance
+            if not coarse and fit.steady and fit.diagnostics["max_rhat"] < _MOST_RHAT_TO_GO_ON:
+                earlier, run = drawn, replace(run, draws=max(drawn.chains.shape[1], 500))
+                continue
+            earlier, mode = None, mode.matched(drawn.chains)
+            if not coarse and not run.one_step:
                 run = replace(run, target_accept=1 - (1 - run.target_accept) / 4, warm_up=2 * run.warm_up)
-            if not fit.mixed and not run.one_step:
-                run = replace(run, draws=max(2 * run.draws, 500), warm_up=2 * run.warm_up)
-            run = replace(run, one_step=run.one_step and fit.mixed and not diverged)
+            run = replace(run, draws=max(run.draws, 500), one_step=run.one_step and coarse)
     return fit
 
 
@@ -108,8 +121,9 @@ def _nearly_normal(mode: Mode, trials: int = 24) -> bool:
 
 
 def _sample(
-    mode: Mode, run: Run, number: int, progress: Callable[[float], None]
-) -> tuple[Floats, xr.Dataset]:
+    mode: Mode, run: Run, number: int, progress: Callable[[float], None], earlier: _Drawn | None
+) -> _Drawn:
+    """The new draws follow any `earlier` ones. Both have warmed up, so each is a sample of the posterior."""
     import nutpie
     from nutpie.compiled_pyfunc import from_pyfunc
 
@@ -151,4 +165,7 @@ def _sample(
         raise
     record = trace["sample_stats"].to_dataset().rename(logp="lp")
     statistics = record[["lp", "diverging", "energy", "n_steps"]].drop_attrs()
-    return mode.centre + trace["posterior"]["z"].values @ mode.root.T, statistics
+    chains = mode.centre + trace["posterior"]["z"].values @ mode.root.T
+    if earlier is None:
+        return _Drawn(chains, statistics)
+    return _Drawn(np.hstack([earlier.chains, chains]), xr.concat([earlier.statistics, statistics], "draw"))

@@ -88,7 +88,8 @@ def _numbers(table: Table, column: Hashable, missing: MissingCodes) -> NDArray[n
     labels = labels_of(table, column)
     # An age with labels for 90 and 999 is still a number.
     labelled = np.isin(used, [code for code in labels if isinstance(code, float)]).sum()
-    return None if labelled > len(used) / 2 else numbers
+    # Two values coded 1 and 2 name groups, and have no unit.
+    return None if labelled > len(used) / 2 or set(used[:3]) == {1, 2} else numbers
 
 
 def _reject_thousands(text: pd.Series, column: Hashable) -> None:
