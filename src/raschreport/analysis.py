@@ -20,7 +20,7 @@ from raschreport.models import population
 from raschreport.models.design import Design
 from raschreport.models.fit import Fit
 from raschreport.models.mode import Mode, at_mode
-from raschreport.models.model import FAMILIES, Constraint, Model, Own
+from raschreport.models.model import FAMILIES, Model, Own
 from raschreport.models.sampling import Run, fit_model
 from raschreport.models.scores import Patterns, scores_of
 from raschreport.parallel import one_blas_thread
@@ -28,11 +28,14 @@ from raschreport.progress import Progress
 from raschreport.responses.model import Responses
 from raschreport.settings import Settings
 from raschreport.statistics import dif, locations, loo, persons
+from raschreport.statistics.drift import Link
 from raschreport.statistics.impact import Impact
 from raschreport.statistics.occasions import Repeated
 from raschreport.statistics.persons import Calibrated
 from raschreport.statistics.replication import Replication
 from raschreport.statistics.scale import Scale
+from raschreport.use import anchoring
+from raschreport.use.terms import Terms
 
 # A hurdle model that will not be reported is left out where it would take most of the time: on a test of this
 # many items or with covariates, if the distinct kinds of person times the items are more than this.
@@ -40,15 +43,20 @@ _LONG_TEST, _MOST_WORK_FOR_COMPARISON = 20, 25_000
 
 
 class Analysis:
-    def __init__(self, responses: Responses, settings: Settings, progress: Progress) -> None:
+    def __init__(
+        self, responses: Responses, settings: Settings, progress: Progress, terms: Terms | None = None
+    ) -> None:
         self.responses, self.settings, self.progress = responses, settings, progress
         self.columns = tuple(item.column for item in responses.items)
         self.patterns = Patterns.of(responses.values)
         scales = dict.fromkeys(scale for family in FAMILIES.values() for scale in family.scales)
         self.scores = {name: scores_of(name, self.patterns) for name in scales}
-        self.diagnosis = Diagnosis(responses, settings.model)
-        # By scale, for thresholds that are known from elsewhere.
-        self.constraints: dict[str, Constraint] = {}
+        self.terms = terms or Terms()
+        # By scale, for those that the anchor reaches.
+        self.known = anchoring.known(self)
+        self.links: Lazy[Link] = Lazy(self.known, self._link)
+        self.settings = anchoring.within_reach(self)
+        self.diagnosis = Diagnosis(responses, self.settings.model)
         self.models: Lazy[Model] = Lazy(lambda: self.families, self._model)
         self.modes: Lazy[Mode] = Lazy(lambda: self.families, lambda name: at_mode(self.models[name], True))
         self.fits: Lazy[Fit] = Lazy(lambda: self.families, self._fit)
@@ -152,13 +160,29 @@ class Analysis:
         responses = self.responses
         if (key := tuple(groups)) not in self._designs:
             chosen = {variable: responses.groups[variable] for variable in groups}
-            design = Design.of(self.patterns.of_row >= 0, chosen, responses.covariates)
+            design = Design.of(self.respondents, chosen, responses.covariates)
             patterns = Patterns.of(responses.values, design.setting) if design.terms else self.patterns
             self._designs[key] = design, patterns
         design, patterns = self._designs[key]
         names = tuple(item.name for item in responses.items)
-        model = Model(FAMILIES[name], patterns, names, design, self.settings.priors, None, self.constraints)
+        # A model that is only compared with the others has a constraint of its own, and no anchor.
+        anchored = [
+            scale for scale in FAMILIES[name].scales if scale in self.known and not FAMILIES[name].constrain
+        ]
+        constraints = {scale: self.links[scale].constraint for scale in anchored}
+        model = Model(FAMILIES[name], patterns, names, design, self.settings.priors, None, constraints)
         return replace(model, person=responses.person) if responses.occasions else model
+
+    @property
+    def respondents(self) -> Bools:
+        """Marks the rows that the population is defined over. A short form has the full scale's."""
+        rows = self.patterns.of_row >= 0
+        rows[self.terms.full.silent if self.terms.full else []] = True
+        return rows
+
+    def _link(self, scale: str) -> Link:
+        with self.progress.stage("Testing the anchors"), one_blas_thread():
+            return anchoring.link_of(self, scale)
 
     @cached_property
     def population(self) -> population.Population:
@@ -172,8 +196,12 @@ class Analysis:
         return found
 
     def _model(self, name: str) -> Model:
-        model = self.declare(name, self.population.groups)
-        return replace(model, shape=self.population.shape) if len(model.family.scales) == 1 else model
+        model = replace(self.declare(name, self.population.groups), centred=bool(self.terms.full))
+        shape = self.population.shape if len(model.family.scales) == 1 else None
+        if shape and shape.kind == "flexible" and self.known and not model.constraints:
+            # Without the anchor, a flexible shape is placed from the mean threshold.
+            shape = replace(shape, centre=shape.centre - self.links["pcm"].constraint.offset.mean())
+        return replace(model, shape=shape)
 
     def _fit(self, name: str) -> Fit:
         title, run = FAMILIES[name].title, Run(self.settings.draws, self.settings.chains, self.settings.seed)
@@ -246,6 +274,8 @@ class Analysis:
                 mode = at_mode(model)
                 vectors, grid = mode.draws(number, rng), mode.grid
             values = locations.plausible_values(model, vectors, grid, self.scales[scale].part, rng)
+        if fit.specification.centred and not model.centred:
+            values += self.scales[scale].estimates @ self.scores[scale].origin
         return pd.DataFrame(
             values, self.responses.index.copy(), [f"{scale}_pv{j + 1}" for j in range(number)]
         )

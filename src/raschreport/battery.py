@@ -25,6 +25,7 @@ from raschreport.responses.subscales import MOST_SUBSCALES, Subscales, cautions,
 from raschreport.settings import Settings
 from raschreport.statistics import subscales
 from raschreport.statistics.pair import Trait
+from raschreport.use.terms import Terms
 
 # The subscales may be added up if this share of the total's true variance is common to them.
 COMMON = 0.9
@@ -199,15 +200,19 @@ class Battery:
 
 
 def analysis_of(
-    study: Study, settings: Settings, shown: bool, earlier: Iterable[Analysis] = ()
+    study: Study,
+    settings: Settings,
+    shown: bool,
+    terms: Mapping[str, Terms],
+    earlier: Iterable[Analysis] = (),
 ) -> Analysis | Battery:
     """A subscale whose responses are those of one of the `earlier` analyses keeps that one's fits."""
     progress, parts = Progress(shown), {}
     if isinstance(study, Responses):
-        return Analysis(study, settings, progress)
+        return Analysis(study, settings, progress, terms[""])
     known = {own.responses: own for own in earlier}
     for name, own in study.items():
         with within(name):
-            parts[name] = known.get(own) or Analysis(own, settings, progress)
+            parts[name] = known.get(own) or Analysis(own, settings, progress, terms[name])
         parts[name].progress = progress
     return Battery(parts, settings, progress)

@@ -13,6 +13,7 @@ from raschreport.statistics.predictive import sum_scores
 from raschreport.statistics.replication import Replication
 from raschreport.statistics.scale import Scale
 from raschreport.statistics.sensitivity import sensitivity
+from raschreport.use import anchoring, by_hand, cutoffs, short_form
 
 if TYPE_CHECKING:
     from raschreport.analysis import Analysis
@@ -82,6 +83,10 @@ def _over_time(function: Callable[[Repeated], Tables], columns: str, pcm_only: b
 
 def _evidence(name: str) -> Recipe:
     return Recipe(_CAUSES, scales, lambda a, scale: a.diagnosis.evidence(name, [scale]))
+
+
+def _of_use(make: Callable[["Analysis"], Tables], columns: str = "") -> Recipe:
+    return Recipe("Putting the scale to use", once, lambda a, _: make(a), columns)
 
 
 def _dif(a: "Analysis", scale: str) -> Iterable[pd.DataFrame]:
@@ -209,4 +214,16 @@ CATALOGUE: dict[str, Recipe] = {
         lambda a, model: sum_scores(a.fits[model], a.settings.seed, True, a.responses.first_occasion),
     ),
     "sensitivity": Recipe(_PREDICTIONS, described, lambda a, model: sensitivity(a.scales_of(model))),
+    "drift": Recipe(_SUMMARY, scales, anchoring.drift_table, anchoring.DRIFT),
+    "link": Recipe(_SUMMARY, scales, anchoring.link_table, anchoring.LINK),
+    "cutoffs": _of_use(cutoffs.everyone, cutoffs.EVERYONE),
+    "cutoffs_hurdle": _of_use(cutoffs.under_hurdle, cutoffs.HURDLE),
+    "cutoffs_by_group": _of_use(cutoffs.by_group, cutoffs.BY_GROUP),
+    "cutoff_curves": _of_use(cutoffs.curves, cutoffs.CURVES),
+    "short_forms": _of_use(short_form.lengths),
+    "short_to_full": _of_use(short_form.short_to_full, short_form.SHORT_TO_FULL),
+    "key": _of_use(by_hand.scoring_key),
+    "hand_scores": _of_use(by_hand.sums),
+    "hurdle_scores": _of_use(by_hand.hurdle_scores, by_hand.HURDLE),
+    "hurdle_precision": _of_use(by_hand.hurdle_precision, by_hand.PRECISION),
 }

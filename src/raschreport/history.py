@@ -92,12 +92,14 @@ class History:
             constructor, {name: literal(value) for name, value in arguments.items() if value is not None}
         )
 
-    def after(self, analysis: Any, arguments: dict[str, Any], change: str) -> "History":
+    def after(
+        self, analysis: Any, arguments: dict[str, Any], change: str, method: str = "revise"
+    ) -> "History":
         given = {name: value for name, value in arguments.items() if value is not None}
         return replace(
             self,
-            revisions=(*self.revisions, call("report.revise", given)),
-            calls=self.calls and (*self.calls, call("report.revise", given)),
+            revisions=(*self.revisions, call(f"report.{method}", given)),
+            calls=self.calls and (*self.calls, call(f"report.{method}", given)),
             changes=(*self.changes, change),
             earlier=(*self.earlier, analysis),
             software=software(),
@@ -163,6 +165,8 @@ class History:
             '"""',
             "",
             "import sys",
+            *["from pathlib import Path"]
+            * ("Path(__file__)" in str([arguments, self.revisions, self.calls])),
             "",
             "from raschreport import RaschReport",
             *(_OWN_STAND_IN if own else []),

@@ -12,7 +12,7 @@ import pandas as pd
 
 from raschreport import render, responses, sections
 from raschreport.analysis import Analysis
-from raschreport.battery import Battery, analysis_of, side_by_side, stacked
+from raschreport.battery import Battery, side_by_side, stacked
 from raschreport.calibration import Calibration
 from raschreport.document.blocks import (
     Block,
@@ -35,7 +35,7 @@ from raschreport.progress import Progress, brief_interrupt
 from raschreport.render.notebook import Files, Manuscript, View
 from raschreport.render.project import read_template
 from raschreport.responses.phrases import counted, listed
-from raschreport.rounds import revised
+from raschreport.rounds import first_round, revised, shortened
 from raschreport.settings import Settings
 from raschreport.source import literal
 
@@ -121,6 +121,10 @@ class RaschReport:
         "conditional" on the total score, or at drawn person locations ("theta").
     rating_scale
         Whether to add the rating scale model to the comparison.
+    anchor
+        A `Calibration`, its path, or a table of item, threshold, estimate and perhaps sd: the metric to use.
+    cutoffs
+        Sums of the questionnaire's own codes, each meaning "this or more"; with subscales, by subscale.
     progress
         Whether to show progress bars.
     """
@@ -155,6 +159,8 @@ class RaschReport:
         priors: Mapping[str, Any] | None = None,
         residuals: Literal["conditional", "theta"] = "conditional",
         rating_scale: bool = False,
+        anchor: Calibration | Data | None = None,
+        cutoffs: int | Sequence[int] | Mapping[str, Any] | None = None,
         progress: bool = True,
     ) -> None:
         given = locals()
@@ -166,7 +172,7 @@ class RaschReport:
         if items is None and isinstance(study, responses.Responses):
             recorded["items"] = [item.column for item in study.items]
         self._begin(
-            analysis_of(study, settings, progress), History.of("RaschReport", recorded), template, theme
+            *first_round("RaschReport", recorded, study, settings, progress, anchor, cutoffs), template, theme
         )
 
     @classmethod
@@ -185,9 +191,10 @@ class RaschReport:
         """From data with one row per response. The other arguments are the constructor's."""
         coding: dict[str, Any] = {"person": person, "item": item, "response": response}
         coding |= {name: options.pop(name) for name in _CODING if name in options}
-        settings = Settings.checked(**options)
-        analysis = analysis_of(responses.prepare_long(data, **coding), settings, progress)
-        return cls.__new__(cls)._begin(analysis, History.of("RaschReport.from_long", coding), template, theme)
+        use = options.pop("anchor", None), options.pop("cutoffs", None)
+        settings, study = Settings.checked(**options), responses.prepare_long(data, **coding)
+        first = first_round("RaschReport.from_long", coding, study, settings, progress, *use)
+        return cls.__new__(cls)._begin(*first, template, theme)
 
     @classmethod
     def from_wide(
@@ -206,9 +213,10 @@ class RaschReport:
         """
         coding: dict[str, Any] = {"occasions": occasions}
         coding |= {name: options.pop(name) for name in _CODING if name in options}
-        settings = Settings.checked(**options)
-        analysis = analysis_of(responses.prepare_wide(data, **coding), settings, progress)
-        return cls.__new__(cls)._begin(analysis, History.of("RaschReport.from_wide", coding), template, theme)
+        use = options.pop("anchor", None), options.pop("cutoffs", None)
+        settings, study = Settings.checked(**options), responses.prepare_wide(data, **coding)
+        first = first_round("RaschReport.from_wide", coding, study, settings, progress, *use)
+        return cls.__new__(cls)._begin(*first, template, theme)
 
     @classmethod
     def load(
@@ -359,14 +367,22 @@ class RaschReport:
         combine: Any = None,
         split: Any = None,
         subscales: Mapping[str, Items] | None = None,
+        anchor: Calibration | Data | None = None,
     ) -> Self:
         """A new report with items dropped, reversed, summed or split by group, or with categories merged.
 
         For example `drop=["q3"]`, `recode={3: 2}`, `combine=[["q2", "q6"]]`, `split={"q4": "gender"}`.
         `subscales={"mood": "m*", "sleep": "s*"}` divides the items, after the other steps.
+        `anchor` is for a calibration whose items were revised in the same way.
         """
         changes = {"drop": drop, "reverse": reverse, "recode": recode, "combine": combine, "split": split}
-        analysis, history = revised(self._whole, self._history, changes, subscales)
+        analysis, history = revised(self._whole, self._history, changes, subscales, anchor)
+        return self.__new__(type(self))._begin(analysis, history, self._template, self._theme)
+
+    @brief_interrupt()
+    def short_form(self, k: int | Items) -> Self:
+        """A report of the best `k` items, or of the named ones, on this report's metric and draws."""
+        analysis, history = shortened(self._analysis, self._history, k)
         return self.__new__(type(self))._begin(analysis, history, self._template, self._theme)
 
     @property
@@ -423,6 +439,8 @@ class RaschReport:
         script = self._history.script(self._whole.settings, self._texts, _listed(omit), self._theme)
         files = {"reproduce.py": script}
         files["calibration.json"] = self.calibration.to_json()
+        for part in self._whole.parts.values():
+            files |= part.terms.anchor.stored if part.terms.anchor else {}
         with self._whole.progress.stage("Exporting"):
             return render.export(
                 self._printed(whole),

@@ -1,17 +1,42 @@
-"""One call of `revise`, on a scale or on subscales: the new analysis, and the history that leads to it."""
+"""One call of a constructor, `revise` or `short_form`: the new analysis, and the history that leads to it."""
 
+import warnings
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 from raschreport.analysis import Analysis
 from raschreport.battery import Battery, analysis_of
+from raschreport.calibration.anchor import Anchor
 from raschreport.errors import DataError
 from raschreport.history import History
-from raschreport.responses import Responses, revise
+from raschreport.models import shortening
+from raschreport.progress import Progress
+from raschreport.responses import Responses, Study, revise
+from raschreport.responses.phrases import listed
 from raschreport.responses.subscales import divide, revise_each
+from raschreport.settings import Settings
+from raschreport.use.short_form import Questions
+from raschreport.use.terms import Terms, anchor_file, anchored, asked_for, with_shares
 
 # By subscale, or under "" for one scale: the new responses, their own arguments and a description.
 type _Changed = dict[str, tuple[Responses, dict[str, Any], str]]
+
+
+def first_round(
+    constructor: str,
+    coding: dict[str, Any],
+    study: Study,
+    settings: Settings,
+    shown: bool,
+    anchor: Any,
+    cutoffs: Any,
+) -> tuple[Analysis | Battery, History]:
+    """The analysis that a constructor asks for. `coding` holds the arguments that `study` was read with."""
+    terms = asked_for({"": study} if isinstance(study, Responses) else study, anchor, cutoffs)
+    given = {name: [own.given for own in found.cutoffs] for name, found in terms.items() if found.cutoffs}
+    use = {"anchor": anchor_file(terms), "cutoffs": given.get("", given) or None}
+    return analysis_of(study, settings, shown, terms), History.of(constructor, coding | use)
 
 
 def _changed(old: Analysis | Battery, changes: dict[str, Any]) -> _Changed:
@@ -25,8 +50,56 @@ def _parts(responses: Responses) -> set[str]:
     return {part for item in responses.items for part in item.parts}
 
 
+def _terms(
+    old: Analysis | Battery,
+    changed: _Changed,
+    scales: dict[str, Responses],
+    sources: dict[str, str],
+    anchor: Any,
+) -> dict[str, Terms]:
+    """Each new scale keeps its source's anchor, and its cut-offs unless it is only a part of that scale."""
+    anchors = {name: old.parts[source].terms.anchor for name, source in sources.items()}
+    if anchor is not None:
+        if any(anchors.values()):
+            raise DataError("This report has an anchor already. Leave out anchor=.")
+        anchors = dict.fromkeys(scales, Anchor.of(anchor))
+    anchors, found = anchored(scales, anchors, strict=anchor is not None), {}
+    for name, source in sources.items():
+        before, arguments = old.parts[source].responses, changed.get(source, (None, {}))[1]
+        cutoffs = tuple(replace(own, measure=()) for own in old.parts[source].terms.cutoffs if name == source)
+        dropped = len(before.items) > len(scales[name].items) and not arguments.get("combine")
+        if cutoffs and (dropped or _parts(before) != _parts(scales[name]) or arguments.get("recode")):
+            # A cut-off refers to the sum under the right key.
+            keyed = revise(before, reverse=arguments["reverse"])[0] if arguments.get("reverse") else before
+            cutoffs = with_shares(cutoffs, keyed)
+        found[name] = Terms(anchors[name], cutoffs)
+    if any(own.terms.cutoffs and name not in scales for name, own in old.parts.items()):
+        warnings.warn("The cut-offs were for a sum that is now divided, and are left out.", stacklevel=4)
+    return found
+
+
+def shortened(old: Analysis, history: History, wanted: Any) -> tuple[Analysis, History]:
+    """A short form, which has the draws of `old` and fits nothing."""
+    questions = Questions(old)
+    chosen, items = questions.chosen(wanted), old.responses.items
+    names, named = [questions.names[j] for j in chosen], not isinstance(wanted, Integral)
+    dropped = [item.name for item, own in zip(items, questions.of_item, strict=True) if own not in chosen]
+    responses = revise(old.responses, drop=dropped)[0]
+    terms = questions.terms(chosen, named, responses)
+    settings = replace(old.settings, model="pcm", rating_scale=False)
+    new = Analysis(responses, settings, Progress(old.progress.shown), terms)
+    if old.reported == "hurdle" and new.hurdle_applies:
+        new = Analysis(responses, replace(settings, model="hurdle"), new.progress, terms)
+    shape = shortening.shortened_shape(old.fits["pcm"], tuple(item.name for item in responses.items))
+    new.population = replace(old.population, shape=shape)
+    for name in new.families:
+        new.fits.made[name] = shortening.shortened(old.fits[name], new.models[name])
+    change = f"Kept {listed(names, 12)} as a short form."
+    return new, history.after(old, {"k": names if named else len(names)}, change, "short_form")
+
+
 def revised(
-    old: Analysis | Battery, history: History, changes: dict[str, Any], subscales: Any
+    old: Analysis | Battery, history: History, changes: dict[str, Any], subscales: Any, anchor: Any
 ) -> tuple[Analysis | Battery, History]:
     """The other `changes` come before a division into `subscales`. An untouched subscale keeps its fits."""
     only_divided = subscales is not None and all(value is None for value in changes.values())
@@ -44,16 +117,19 @@ def revised(
             for name, own in scales.items()
         }
         sources = {name: max(own, key=own.__getitem__) for name, own in shared.items()}
+    terms = _terms(old, changed, scales, sources, anchor)
+    last = {"subscales": subscales, "anchor": None if anchor is None else anchor_file(terms)}
     histories = {}
     for name, source in sources.items():
         earlier, (_, arguments, change) = old.parts[source], changed.get(source, (None, {}, ""))
         histories[name] = history.of_subscale(source) if source else history
         if scales[name] is not earlier.responses:
-            step = arguments | {"subscales": subscales}, f"{change} {division}".strip()
+            step = arguments | last, f"{change} {division}".strip()
             histories[name] = histories[name].after(earlier, *step)
-    new = analysis_of(scales.get("", scales), old.settings, old.progress.shown, old.parts.values())
+    untouched = old.parts.values() if anchor is None else ()
+    new = analysis_of(scales.get("", scales), old.settings, old.progress.shown, terms, untouched)
     if isinstance(new, Analysis):
         return new, histories[""]
     told = " ".join([*(f"{name}: {own[2]}" if name else own[2] for name, own in changed.items()), division])
-    whole = history.after(old, changes | {"subscales": subscales}, told.strip())
+    whole = history.after(old, changes | last, told.strip())
     return new, replace(whole, earlier=(), subscales=histories)

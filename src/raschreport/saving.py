@@ -30,6 +30,7 @@ from raschreport.progress import Progress
 from raschreport.render import atomic
 from raschreport.responses import from_dataset, to_dataset
 from raschreport.settings import Settings
+from raschreport.use.terms import Terms
 
 FORMAT_VERSION = 2
 # In the JSON, {_OWN: description} stands for a function or distribution of the user's.
@@ -59,6 +60,7 @@ def _described(
         }
     fits = {name: storage.describe_fit(fit) for name, fit in analysis.fits.items()}
     return own | {
+        "terms": analysis.terms.stored(),
         "population": storage.describe_population(analysis.population),
         "fits": {name: described for name, (described, _) in fits.items()},
     }, {
@@ -138,7 +140,8 @@ def _history(saved: dict[str, Any]) -> History:
 def _analysis(
     tree: xr.DataTree, description: dict[str, Any], settings: Settings, progress: Progress
 ) -> Analysis:
-    analysis = Analysis(from_dataset(tree.children["responses"].to_dataset()), settings, progress)
+    terms = Terms.restored(description["terms"]) if "terms" in description else None
+    analysis = Analysis(from_dataset(tree.children["responses"].to_dataset()), settings, progress, terms)
     analysis.families = list(description["fits"])
     first = tree.root.attrs["format_version"] == 1
     function = settings.population if isinstance(settings.population, Own) else None

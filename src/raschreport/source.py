@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 
 
+class Beside(str):
+    """The name of a file that is exported beside the script."""
+
+
 def literal(value: Any) -> str:
+    if isinstance(value, Beside):
+        return f"Path(__file__).with_name({json.dumps(value)})"
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not np.isfinite(value):

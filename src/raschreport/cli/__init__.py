@@ -79,11 +79,22 @@ def _report(words: list[str]) -> int:
     if "save" in given:
         _check_save(Path(given["save"]))
 
+    kept = settings.pop("short_form", None)
+
+    def finish(report: Any) -> int:
+        return _write(report if kept is None else report.short_form(kept), source, given)
+
     if source.suffix.lower() == ".nc":
-        return _write(_load(source, coding | settings, given), source, given)
+        return finish(_load(source, coding | settings, given))
     data: Any = source
     if given["file"] == "demo":
         data, coding = raschreport.datasets.phq9(), {"items": "q*", "groups": "gender"} | coding
+        # The PHQ-9's usual cut-off, which holds for its own nine items alone.
+        settings = (
+            settings
+            if {"items", "subscales", "missing", "lowest"} & {*given}
+            else {"cutoffs": [10]} | settings
+        )
     if "subscales" in given:
         if "items" in given:
             raise DataError("--subscales names the items, so leave out --items.")
@@ -92,7 +103,7 @@ def _report(words: list[str]) -> int:
         return _check(data, coding)
     report = raschreport.RaschReport
     build = report.from_long if long else report.from_wide if _is_wide(coding) else report
-    return _write(build(data, **coding, **settings), source, given)
+    return finish(build(data, **coding, **settings))
 
 
 def _load(source: Path, options: dict[str, Any], given: dict[str, Any]) -> Any:

@@ -47,6 +47,17 @@ def _missing(words: list[str]) -> Any:
     return {item: _codes(list(filter(None, texts))) for item, texts in own.items()}
 
 
+def _cutoffs(words: list[str]) -> Any:
+    common, own = _by_item(words)
+    if common and own:
+        raise ValueError("takes sums, or NAME=SUMS for each subscale, not both")
+    return _codes(common) or {name: _codes(texts) for name, texts in own.items()}
+
+
+def _short_form(words: list[str]) -> int | list[str]:
+    return int(words[0]) if len(words) == 1 and words[0].isdecimal() else words
+
+
 def _labels(words: list[str]) -> list[str | list[str]]:
     labels = [label.strip() for label in words[0].split(",")] if len(words) == 1 else words
     return [label.split("|") if "|" in label else label for label in labels]
@@ -165,6 +176,11 @@ _ALL = [
     Option("priors", "analysis", "NAME=VALUE", "threshold_sd, trait_sd, lkj_eta", _numbers),
     Option("residuals", "analysis", None, "default: conditional", more={"choices": ["conditional", "theta"]}),
     Option("rating_scale", "analysis", None, "add the rating scale model to the comparison", more=_SWITCH),
+    Option("anchor", "analysis", "FILE", "a calibration, or a table of item, threshold and estimate, whose "
+           "metric to use"),
+    Option("cutoffs", "analysis", "SUM", 'sums of the codes, each meaning "this or more"; anxiety=8,11 for a '
+           "subscale", _cutoffs),
+    Option("short_form", "analysis", "K", "report on the best K items, or on the named ones", _short_form),
     Option("progress", "analysis", None, "progress bars (default: on)",
            more={"action": argparse.BooleanOptionalAction}),
 ]  # fmt: skip

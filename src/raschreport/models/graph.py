@@ -140,15 +140,19 @@ def _thresholds(model: Model, part: Scores) -> TensorVariable:
 
 def _location_and_scale(model: Model, part: Scores, thresholds: TensorVariable) -> tuple[Any, Any]:
     """The mean and log SD about which the strata lie."""
-    shape, prior = model.shape, model.priors.trait_sd
+    shape, prior, fixed = model.shape, model.priors.trait_sd, model.fixes_metric(part)
+
+    def location() -> Any:
+        return pm.Normal(f"{part.name}_location", 0, 10) if fixed else pt.zeros(())
+
     if shape is None:
         name = f"{part.name}_sd"
         sd = _own_prior(prior, name) if isinstance(prior, Own) else pm.HalfNormal(name, prior)
-        free = model.fixes_metric(part)
-        return pm.Normal(f"{part.name}_location", 0, 10) if free else pt.zeros(()), pt.log(sd)
+        return location(), pt.log(sd)
     centre = pm.Data("node_centre", np.array(shape.centre))
-    if shape.kind == "flexible" and not model.fixes_metric(part):
-        centre = centre + thresholds.mean()
+    # A flexible shape can move by itself. The user's own is moved as a whole to meet a fixed metric.
+    if fixed != (shape.kind == "flexible"):
+        centre = centre + (location() if fixed else thresholds.mean())
     return centre, pm.Data("node_log_spread", np.array(np.log(shape.spread)))
 
 

@@ -140,8 +140,10 @@ def _start(model: Model) -> dict[str, Floats]:
         rough, constraint = part.rough_thresholds(), model.constraint(part)
         if constraint is None:
             values[f"{part.name}_thresholds"] = rough
-        elif constraint.free.shape[1]:
-            values[f"{part.name}_free_weights"] = np.linalg.lstsq(constraint.free, rough - constraint.offset)[
-                0
-            ]
+            continue
+        gap = rough - constraint.offset
+        if constraint.fixes_metric:
+            location = -gap[~constraint.free.any(axis=1)].mean()
+            values[f"{part.name}_location"], gap = np.array(location), gap + location
+        values[f"{part.name}_free_weights"] = np.linalg.lstsq(constraint.free, gap)[0]
     return values

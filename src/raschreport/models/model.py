@@ -119,6 +119,8 @@ class Model:
     constraints: dict[str, Constraint] = field(default_factory=dict)
     # Each input row's person, where people have several rows. A person's rows are left out together.
     person: Ints | None = None
+    # Whether its draws are on the report's metric already, as a short form's are.
+    centred: bool = False
 
     @property
     def name(self) -> str:

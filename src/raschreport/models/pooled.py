@@ -28,12 +28,16 @@ class Pooled:
     grid: Grid
 
     @classmethod
-    def of(cls, model: Model, vectors: Floats, grid: Grid) -> "Pooled":
-        """The population keeps its shape, and takes the mean and covariance of the people of all strata."""
+    def of(cls, model: Model, vectors: Floats, grid: Grid, count: Ints | None = None) -> "Pooled":
+        """The population keeps its shape, and takes the mean and covariance of the people of all strata.
+
+        `count` gives the people with each of the model's patterns, if not all of them are meant.
+        """
         likelihood, members = model.likelihood, model.likelihood.members
         p = likelihood.layout.unpack(vectors)
         shape_mean, shape_variance = (moment[:, None] for moment in shape_moments(p.log_density, grid))
-        share = np.bincount(members.setting, model.patterns.count, len(members.stratum))
+        count = model.patterns.count if count is None else count
+        share = np.bincount(members.setting, count, len(members.stratum))
         share /= share.sum()
         predictors = np.hstack([np.eye(likelihood.layout.strata)[members.stratum], members.covariates])
         sd, average = np.exp(p.log_sd), share @ predictors
@@ -127,7 +131,9 @@ def origins(model: Model, vectors: Floats) -> Floats:
     thresholds = model.likelihood.layout.unpack(vectors).thresholds
     return np.column_stack(
         [
-            thresholds[:, model.likelihood.thresholds_of(j)] @ part.origin * (not model.fixes_metric(part))
+            thresholds[:, model.likelihood.thresholds_of(j)]
+            @ part.origin
+            * (not model.centred and not model.fixes_metric(part))
             for j, part in enumerate(model.parts)
         ]
     )

@@ -39,6 +39,13 @@ class Conditional:
         """groups x scores x items, and the log of each group's elementary symmetric function."""
         return given_total.distribution(np.ascontiguousarray(thresholds), self.groups, _UNUSED, False)[:2]
 
+    def log_likelihood(self, scores: Scores, thresholds: Floats) -> tuple[float, Floats]:
+        """Of the `scores` that this was made from, given their totals, and its gradient."""
+        probabilities, log_normaliser = self.probabilities(thresholds)
+        expected = np.cumsum(np.tensordot(self.size, probabilities, 1)[::-1], axis=0)[::-1]
+        value = -scores.passed @ thresholds - self.size @ log_normaliser
+        return float(value), expected[scores.step_of, scores.item_of] - scores.passed
+
     def replicate(self, thresholds: Floats, rng: np.random.Generator) -> tuple[Floats, Sample]:
         """The probabilities, and a data set in which everyone keeps their total."""
         probabilities, _, *sample = given_total.distribution(thresholds, self.groups, rng, True)

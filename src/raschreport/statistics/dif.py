@@ -67,7 +67,7 @@ def _described(scale: Scale, grouping: Grouping) -> Ints:
 def _shifts(scale: Scale, grouping: Grouping) -> tuple[Floats, Floats]:
     """Mode and covariance root of the easiness shifts from the reference."""
     scores = scale.scores
-    item, step, items = scores.item_of, scores.step_of, len(scores.top)
+    item, items = scores.item_of, len(scores.top)
     counts = enumerate(grouping.counts)
     members = {g: scores.counted(count) for g, count in counts if count.sum() >= FEWEST_PEOPLE}
     given = {g: Conditional(own, scale.estimates) for g, own in members.items()}
@@ -78,10 +78,7 @@ def _shifts(scale: Scale, grouping: Grouping) -> tuple[Floats, Floats]:
     def of_group(g: int, thresholds: Floats) -> tuple[float, Floats]:
         # Differencing for the Hessian changes one group's shifts at a time, so remember the others.
         if g not in latest or latest[g][0] != thresholds.tobytes():
-            probabilities, log_normaliser = given[g].probabilities(thresholds)
-            expected = np.cumsum(np.tensordot(given[g].size, probabilities, 1)[::-1], axis=0)[::-1]
-            value = -members[g].passed @ thresholds - given[g].size @ log_normaliser
-            latest[g] = thresholds.tobytes(), float(value), expected[step, item] - members[g].passed
+            latest[g] = thresholds.tobytes(), *given[g].log_likelihood(members[g], thresholds)
         return latest[g][1:]
 
     def density(x: Floats) -> tuple[float, Floats]:
@@ -99,7 +96,7 @@ def _shifts(scale: Scale, grouping: Grouping) -> tuple[Floats, Floats]:
     return shifts[1:] - shifts[0], roots[1:] - roots[0]
 
 
-def _against_anchor(shift: Floats, root: Floats, anchor: Bools) -> tuple[Floats, Floats]:
+def against_anchor(shift: Floats, root: Floats, anchor: Bools) -> tuple[Floats, Floats]:
     """Each shift minus the precision-weighted mean of the other anchor items' shifts, with its SD."""
     precision = anchor / np.sum((root - root[anchor].mean(axis=0)) ** 2, axis=1)
     weights = precision * (1 - np.eye(len(shift)))
@@ -125,7 +122,7 @@ def dif(scale: Scale, grouping: Grouping) -> pd.DataFrame:
         estimate, sd, p_adj = np.full((3, len(scale.items)), np.nan)
         tested, anchor = testable[g], testable[g].copy()
         while anchor.any():
-            estimate, sd = np.where(tested, _against_anchor(shifts[g], roots[g], anchor), np.nan)
+            estimate, sd = np.where(tested, against_anchor(shifts[g], roots[g], anchor), np.nan)
             z = np.abs(estimate / sd)
             p_adj = 1 - (1 - 2 * ndtr(-z)) ** tests
             worst = np.where(anchor, z, 0).argmax()

@@ -31,10 +31,13 @@ class _Population(NamedTuple):
     log_sd_se: Floats
 
 
-def _population(scales: Sequence[Scale], count: Ints, freed: Sequence[Bools]) -> _Population:
-    """A normal population for the people in `count`, by a normal approximation at the mode.
+def group_mode(
+    scales: Sequence[Scale], count: Ints, freed: Sequence[Bools], shaped: bool = False
+) -> tuple[Floats, Floats]:
+    """A normal population for the people in `count`: the packed mode, and a root of its covariance.
 
     The group has its own means, SDs and shifts of the `freed` items; all else is at the posterior mean.
+    With `shaped`, a population that is not normal keeps its shape, on the fit's grid.
     """
     likelihood, pooled = Likelihood([scale.scores.counted(count) for scale in scales]), scales[0].fit.pooled
     everyone = pooled.layout.unpack(pooled.vectors.mean(axis=0))._replace(
@@ -42,6 +45,8 @@ def _population(scales: Sequence[Scale], count: Ints, freed: Sequence[Bools]) ->
         log_sd=np.log([scale.population["sd"].mean() for scale in scales]),
         log_density=np.zeros(0),
     )
+    if shaped := shaped and bool(pooled.parameters.log_density.size):
+        everyone = pooled.layout.unpack(scales[0].fit.summary.points.vectors.mean(axis=0))
     centre, parts = everyone.packed(), len(scales)
     unit = pooled.layout.unpack(np.eye(len(centre)))
     shifts = [
@@ -60,6 +65,10 @@ def _population(scales: Sequence[Scale], count: Ints, freed: Sequence[Bools]) ->
         return (centre + basis @ mode)[None]
 
     mode: Floats = np.zeros(len(sd))
+    if shaped:
+        data = likelihood.on(pooled.grid)
+        mode, root = laplace(density, mode)
+        return centre + basis @ mode, basis @ root
     grid = refine(likelihood, points, coarse_grid(likelihood, pooled.layout.unpack(centre)), 1e-4)
     for _ in range(3):
         data = likelihood.on(grid)
@@ -67,7 +76,12 @@ def _population(scales: Sequence[Scale], count: Ints, freed: Sequence[Bools]) ->
         used, grid = grid, refine(likelihood, points, grid, 1e-3)
         if grid == used:
             break
-    found, errors = pooled.layout.unpack(centre + basis @ mode), pooled.layout.unpack((basis @ root).T)
+    return centre + basis @ mode, basis @ root
+
+
+def _population(scales: Sequence[Scale], count: Ints, freed: Sequence[Bools]) -> _Population:
+    (mode, root), layout = group_mode(scales, count, freed), scales[0].fit.pooled.layout
+    found, errors = layout.unpack(mode), layout.unpack(root.T)
     mean_se, log_sd_se = (np.linalg.norm(field[..., 0], axis=0) for field in (errors.mean, errors.log_sd))
     return _Population(found.mean[:, 0], mean_se, np.exp(found.log_sd[:, 0]), log_sd_se)
 

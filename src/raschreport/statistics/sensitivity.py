@@ -18,17 +18,21 @@ def sensitivity(scales: Sequence[Scale]) -> pd.DataFrame:
     from arviz_stats.base import array_stats
 
     fit = scales[0].fit
-    prior = fit.log_prior.to_dataarray().sum("variable").to_numpy().ravel()
+    # An anchor is earlier data, and is meant to hold the thresholds.
+    chosen = [name for name in fit.log_prior if not str(name).endswith("_known_weights")]
+    prior = fit.log_prior[chosen].to_dataarray().sum("variable").to_numpy().ravel()
     terms = {"prior": prior, "likelihood": fit.log_likelihood}
     tables = []
     for scale in scales:
         names = list(scale.population)
         values = np.column_stack([scale.thresholds, *scale.population.values()]).T
-        distances = {}
+        distances, moving = {name: np.zeros(len(values)) for name in terms}, np.ptp(values, axis=1) > 1e-9
         for name, term in terms.items():
             weights = [np.exp((power - 1) * (term - term.mean())) for power in _POWERS]
-            lower, upper = [np.broadcast_to(w / w.sum(), values.shape) for w in weights]
-            distances[name] = array_stats.power_scale_sense(values, lower, upper, *_POWERS, chain_axis=None)
+            lower, upper = [np.broadcast_to(w / w.sum(), values[moving].shape) for w in weights]
+            distances[name][moving] = array_stats.power_scale_sense(
+                values[moving], lower, upper, *_POWERS, chain_axis=None
+            )
         standard = (values - values.mean(axis=1, keepdims=True)) / np.maximum(values.std(axis=1), 1e-12)[
             :, None
         ]
