@@ -114,3 +114,12 @@ def test_no_group_leaves_unmentioned(values, missing, groups):
     assert list(responses.groups["g"].categories) == groups
     for value in set(map(str, values)) - set(groups):
         assert f'In g, "{value}" was read as no value.' in responses.notes
+
+
+@pytest.mark.parametrize(("size", "kept"), [(9, False), (10, True)])
+def test_an_item_put_only_to_a_small_group_is_left_out(size, kept):
+    frame = CLEAN.assign(q3=CLEAN.q3[:8], site=["x"] * size + ["y"] * (N - size))
+    responses = prepare(frame, items="q*", groups="site")
+    assert [item.name for item in responses.items] == [name for name in CLEAN if kept or name != "q3"]
+    assert responses.values[:, -1].tolist() == CLEAN.q5.tolist()
+    assert any("q3 was left out" in note for note in responses.notes) != kept

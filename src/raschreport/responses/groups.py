@@ -1,10 +1,12 @@
 """The variables by which people are compared."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from raschreport.errors import DataError
 from raschreport.read import Table
@@ -93,6 +95,20 @@ def read_group(
     )
     membership = pd.Categorical.from_codes(cells.translate(values), categories=names)
     return Grouping(membership, Column(str(column), tuple(lookup.items()), ranges), notes)
+
+
+def private_items(values: NDArray[np.int8], memberships: Iterable[pd.Categorical]) -> list[int]:
+    """Items that only one small group answered, so that anything said of them gives away its answers."""
+    answered = values != MISSING
+    rare = np.flatnonzero(answered.sum(axis=0) < SMALLEST_GROUP).tolist()
+    found = set()
+    for membership in memberships if rare else ():
+        sizes = membership[answered.any(axis=1)].value_counts()
+        for j in rare:
+            groups = membership[answered[:, j]].unique()
+            if len(groups) == 1 and sizes.get(groups[0], SMALLEST_GROUP) < SMALLEST_GROUP:
+                found.add(j)
+    return sorted(found) if len(found) < values.shape[1] - 1 else []
 
 
 def _real_codes(codes: list[float], shared: set[Key], labels: dict[Key, str]) -> set[Key]:

@@ -28,6 +28,14 @@ class Scores:
     lowest: int
     notes: tuple[str, ...]
 
+    def without(self, positions: list[int], reason: str) -> "Scores":
+        if not positions:
+            return self
+        names = [self.items[j].name for j in positions]
+        note = f"{notes.items_named(names)} {agree(len(names), 'was', 'were')} left out because {reason}."
+        items = tuple(item for j, item in enumerate(self.items) if j not in positions)
+        return Scores(np.delete(self.values, positions, axis=1), items, self.lowest, (*self.notes, note))
+
 
 def score(
     answers: list[Answers],

@@ -14,7 +14,7 @@ from raschreport.responses.cautions import find_cautions
 from raschreport.responses.cells import key_of, reject_failed_formulas
 from raschreport.responses.coding import MISSING
 from raschreport.responses.covariates import Covariate, read_covariate, require_variation
-from raschreport.responses.groups import Grouping, read_group
+from raschreport.responses.groups import SMALLEST_GROUP, Grouping, private_items, read_group
 from raschreport.responses.identifiers import read_ids, reject_repeats
 from raschreport.responses.labels import reject_unlabelled_levels
 from raschreport.responses.letters import vet_letters
@@ -71,13 +71,15 @@ def prepare(
         varied = [item for item in answers if len(item.categories) > 1]
         _require_two(answers, varied)
         scores = score(varied, absent, _whole(lowest), turned, wording)
-    values = scores.values
 
     writes_na = any("na" in item.cells.counts for item in answers)
     grouped = {str(c): read_group(table, c, absent, writes_na=writes_na) for c in group_columns}
     with table.explaining():
         doubts = vet_letters(table, _printed(scores.items, grouped))
     memberships = {name: grouping.membership for name, grouping in grouped.items()}
+    private = private_items(scores.values, memberships.values())
+    scores = scores.without(private, f"the only answers came from a group of fewer than {SMALLEST_GROUP}")
+    values = scores.values
     regressors: dict[str, Covariate] = {}
     covariate_notes: list[str] = []
     for column in covariate_columns:
