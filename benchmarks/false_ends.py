@@ -124,7 +124,7 @@ def main(samples: int = 100) -> None:
             rates(f"planted {side}, {share:.0%}", partial(planted, plain, side, share), samples)
         for how in ("in one item", "by a few people", "unevenly"):
             rates(f"planted {side}, 5% {how}", partial(planted, plain, side, 0.05, how=how), samples)
-        for name in scales.keys() & {"phq9", "conspiracist_beliefs", "bfi_agreeableness"}:
+        for name in sorted(scales.keys() & {"phq9", "conspiracist_beliefs", "bfi_agreeableness"}):
             rates(
                 f"planted {side}, 3% of {name}",
                 partial(planted, partial(sample, scales[name]), side, 0.03),

@@ -1,11 +1,14 @@
 """The small files in the reference data that were once misread, each with its right result."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from surveys import refusal
 
 from raschreport.responses import prepare
+from raschreport.statistics import description
 
 AGREE = {"categories": ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]}
 Q = {"items": "q*"}
@@ -66,3 +69,10 @@ def test_files_that_stop(shared, name):
 
 def test_every_file_has_its_result(shared):
     assert {path.name for path in (shared / "misreads").iterdir()} == {*READ, *STOPPED, "README.md"}
+
+
+def test_range_and_ceiling_with_mixed_maxima(shared):
+    responses = prepare(shared / "misreads" / "mixed_maxima.csv")
+    ends = description.ends(responses, SimpleNamespace(values=responses.values))
+    assert (ends.lowest.sum(), ends.highest.sum()) == (0, 9)
+    assert (responses.values == ends.highest).all(axis=1).sum() == 22

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from surveys import LABELS, advice, as_text, labelled, refusal, same, survey
 from raschreport import DataError
 from raschreport.read import limits
 from raschreport.responses import encode, prepare
+from raschreport.statistics import description
 
 CLEAN = survey()
 
@@ -270,3 +273,14 @@ def test_limits():
     for people, items in [(limits.PEOPLE + 1, 2), (1_000_000, 51)]:
         huge = pd.DataFrame(np.broadcast_to(np.int8(0), (people, items)), copy=False)
         assert "the limit is" in refusal(huge)
+
+
+def test_each_item_has_its_own_ends():
+    frame = survey(top=3).assign(q1=survey(top=1).q1, q2=CLEAN.q2.clip(1, 2))
+    for options, expected in [
+        ({}, [[0, 1, 0, 0, 0], [1, 2, 3, 3, 3]]),
+        ({"categories": {"q2": [0, 1, 2, 3]}}, [[0, 0, 0, 0, 0], [1, 3, 3, 3, 3]]),
+    ]:
+        responses = prepare(frame, **options)
+        ends = description.ends(responses, SimpleNamespace(values=responses.values))
+        assert np.array(ends).tolist() == expected

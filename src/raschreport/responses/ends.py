@@ -13,8 +13,9 @@ _MOST_CODES = 3
 _FEWEST_PEOPLE = 6
 # Real ends lie beyond their neighbour (above 1), and non-answers near the mean (0).
 _LARGEST_REACH = 0.45
-# The z of the shortfall that stops: usually, and where there is other reason to think the end is real.
-_EVIDENCE, _STRONG_EVIDENCE = 2.5, 5.0
+# The z of the shortfall that stops: where codes for no answer are usually put (on top, or at 0 and under),
+# at any other lowest end, and where there is other reason to think the end is real.
+_SOME_EVIDENCE, _EVIDENCE, _STRONG_EVIDENCE = 2.1, 2.5, 5.0
 # Far-out categories hold slips of the pen too, so no more than this many SDs is expected of them.
 _FARTHEST = 1.5
 # Several codes for no answer hold less than this share of the responses.
@@ -45,7 +46,9 @@ def find_false_end(
     for depth in range(_MOST_CODES, 0, -1):
         for lowest in (True, False) if judge_lowest else (False,):
             for ends in _alike(used, categories, depth, lowest):
-                if _is_false(values, ends, lowest, judged):
+                name = next(categories[j][found[0]] for j, found in ends.items())
+                usual = not lowest or (isinstance(name, float) and name <= 0)
+                if _is_false(values, ends, lowest, judged, _SOME_EVIDENCE if usual else _EVIDENCE):
                     return FalseEnd(lowest, ends)
     return None
 
@@ -65,7 +68,9 @@ def _alike(
         yield ends
 
 
-def _is_false(values: NDArray[np.int8], ends: dict[int, list[int]], lowest: bool, judged: list[int]) -> bool:
+def _is_false(
+    values: NDArray[np.int8], ends: dict[int, list[int]], lowest: bool, judged: list[int], needed: float
+) -> bool:
     columns = list(ends)
     inner = np.array([found[-1] for found in ends.values()], dtype=np.int8)
 
@@ -88,7 +93,7 @@ def _is_false(values: NDArray[np.int8], ends: dict[int, list[int]], lowest: bool
     likely_real = depth > 1 or _follows_neighbour(values[:, judged], edge, edge + (1 if lowest else -1))
     view = _OtherAnswers(values, columns, chosen, lowest)
     return all(
-        reach < _LARGEST_REACH and evidence > (_STRONG_EVIDENCE if likely_real else _EVIDENCE)
+        reach < _LARGEST_REACH and evidence > (_STRONG_EVIDENCE if likely_real else needed)
         for reach, evidence in map(view.reach, (chosen, innermost))
     )
 
