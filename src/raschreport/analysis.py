@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -179,6 +180,10 @@ class Analysis:
         rows = self.patterns.of_row >= 0
         rows[self.terms.full.silent if self.terms.full else []] = True
         return rows
+
+    def origin(self, scale: str) -> Literal["own", "anchor", "full"]:
+        """Where a scale's zero comes from: its mean threshold, the anchor, or a short form's full scale."""
+        return "full" if self.terms.full else "anchor" if scale in self.known else "own"
 
     def _link(self, scale: str) -> Link:
         with self.progress.stage("Testing the anchors"), one_blas_thread():

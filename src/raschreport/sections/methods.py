@@ -143,12 +143,7 @@ def _runs(r: Results) -> Text:
 
 
 def _estimation(r: Results) -> Section:
-    anchored = any(own.fixes_metric for own in r.analysis.constraints.values())
-    origin = (
-        "on the anchor’s metric"
-        if anchored
-        else f"from the mean of {'each' if r.several else 'the'} scale’s thresholds"
-    )
+    origin = r.origin(r.scales[0], f"from the mean of {'each' if r.several else 'the'} scale’s thresholds")
     text = w.paragraph(
         md(
             "The model was written in PyMC [@abrilpla2023], with person locations integrated out numerically "

@@ -176,6 +176,11 @@ class Results:
         """The end of a caption."""
         return f", {SCALE_NAMES[scale]} scale" if self.several or not self.reported else ""
 
+    def origin(self, scale: str, own: str) -> str:
+        """What follows "logits": `own` if the scale counts from its own thresholds."""
+        words = {"anchor": "on the anchor’s metric", "full": "on the full scale’s metric"}
+        return words.get(self.analysis.origin(scale), own)
+
     def label(self, scale: str) -> str:
         return "Rasch" if self.binary else capital(SCALE_NAMES.get(scale, scale))
 

@@ -11,8 +11,7 @@ _MOST_WITH_SD, _MOST_STEPS = 3, 5
 
 
 def _origin(r: Results, scale: str) -> str:
-    anchored = scale in r.analysis.constraints and r.analysis.constraints[scale].fixes_metric
-    return f"Logits {'on the anchor’s metric' if anchored else 'from the scale’s mean threshold'}; higher is harder."
+    return f"Logits {r.origin(scale, 'from the scale’s mean threshold')}; higher is harder."
 
 
 def unused(r: Results, scale: str) -> Text:

@@ -17,7 +17,7 @@ _MOST_DRAWN = 100
 def _offset(r: Results, scale: str) -> tuple[float, float, float]:
     """The population's mean and its interval, from the mean threshold, which an anchor moves from zero."""
     mean, thresholds = r.row("population", scale, parameter="mean"), r("thresholds", scale)
-    anchored = scale in r.analysis.constraints and r.analysis.constraints[scale].fixes_metric
+    anchored = r.analysis.origin(scale) != "own"
     origin = thresholds.loc[thresholds["estimable"], "estimate"].mean() if anchored else 0
     return round(mean.estimate - origin, 2), round(mean.lower - origin, 2), round(mean.upper - origin, 2)
 
