@@ -68,7 +68,7 @@ class Round:
     def restored(cls, saved: dict[str, Any]) -> "Round":
         known = {own.name for own in fields(Finding)}
         findings = [Finding(**{k: v for k, v in own.items() if k in known}) for own in saved["findings"]]
-        return cls(**saved | {"findings": findings})
+        return replace(cls(**saved), findings=findings)
 
 
 @dataclass(frozen=True)

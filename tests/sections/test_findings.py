@@ -66,6 +66,7 @@ def test_a_dependent_pair_is_named_and_its_sum_is_judged_as_a_sum(reports, text)
     revised = report.revise(**report.next_step)
     assert "Underfit is expected of a summed item (q2+q5)" in text(revised, "item_fit")
     assert "summed item (q2+q5) need not be in order" in text(revised, "pcm")
+    assert "Item fit Expected of sums" in text(revised, "summary")
     assert "Not met" not in text(revised, "summary")
 
 
@@ -217,12 +218,12 @@ def test_methods_follow_the_settings(reports, text):
 
 def test_a_revised_report_tells_its_whole_path(reports, text, tmp_path):
     report = reports("revised")
-    assert "to six items; two rounds of revision" in text(report, "summary")
+    assert "to six items. After two rounds of revision, five of them remain" in text(report, "summary")
     words = text(report, "revisions")
     assert re.search(r"- Dropped q1\..* analyst’s choice", words)
-    assert re.search(r"- Split q4 by arm.* q4 is about \S+ logits easier", words)
+    assert re.search(r"- Split q4 by arm.* had found DIF by arm in q4 \(\S+ logits; group diff", words)
     infit = reports("dif").tables["infit"].set_index("item")["observed"]["q1"]
-    assert float(re.search(r"^q1 1,000 (\S+) \S+ Dropped$", words, re.M)[1]) == pytest.approx(infit, abs=0.02)
+    assert float(re.search(r"^q1 1,000 (\S+) .* Dropped$", words, re.M)[1]) == pytest.approx(infit, abs=0.02)
     assert re.search(r"^First .* DIF by arm$", words, re.M)
     # The round between was never sampled, and the document did not need it to be.
     assert not report._history.earlier[1].fits.made

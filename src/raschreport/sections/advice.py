@@ -1,6 +1,7 @@
 """The diagnosis in full: each cause with its remedy, and where the remedies lead."""
 
 from raschreport.diagnosis import Outlook
+from raschreport.diagnosis.course import MOST_LOST
 from raschreport.document.blocks import Block, Code, Hint, Section, Table, Text, md
 from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
@@ -30,7 +31,10 @@ def outlook(r: Results) -> Text | None:
     if not r.causes:
         return None
     if all(own.finding.kept for own in r.causes):
-        return "No revision is advised: steep items measure well, and dropping them would cost more than it mends."
+        return (
+            "No revision is advised: steep items measure well, and dropping them would cost more than it "
+            "mends."
+        )
     remedy, further = r.causes[0].remedy, len(ahead.steps) - 1
     if ahead.end == "one scale":
         if further:
@@ -65,7 +69,7 @@ def outlook(r: Results) -> Text | None:
         )
     tried = w.count(len(ahead.steps), "step")
     if ahead.end == "costly":
-        reason = f"it would cost too much: {tried} would leave {_left(ahead)}"
+        reason = f"{remedy if len(ahead.steps) == 1 else f'the {tried} that it would take'} would leave {_left(ahead)}"
     elif ahead.steps:
         reason = f"a cause that matters would remain after {tried}, with {_spent(ahead)}"
     else:
@@ -76,13 +80,14 @@ def outlook(r: Results) -> Text | None:
 
 
 def _left(outlook: Outlook) -> str:
-    """Sums can cost a scale its items while every original item stays in use."""
-    summed = outlook.items_after == outlook.items_before and any("combine" in step for step in outlook.steps)
-    return (
-        f"too few separate items, with {_spent(outlook)}"
-        if summed
-        else "only " * (outlook.items_after < outlook.items_before) + _spent(outlook)
-    )
+    """What makes the steps too costly."""
+    before, after = n.bounded(outlook.reliability_before), n.bounded(outlook.reliability_after)
+    items = "too few separate items or too little reliability"
+    if outlook.items_after < outlook.items_before:
+        items = f"only {w.out_of(outlook.items_after, outlook.items_before, 'item')}"
+    elif outlook.reliability_before - outlook.reliability_after <= MOST_LOST:
+        items = "too few separate items"
+    return f"{items} (reliability {after}{f' instead of {before}' * (before != after)})"
 
 
 def minor(r: Results, most: int) -> Text | None:
@@ -109,7 +114,10 @@ def _details(cause: Cause) -> Text | None:
         return f"The sets are as follows{cause.place}: {w.clauses(sets[::-1])}."
     if own.anchors:
         anchors = cause.items(own.anchors, _MOST_NAMED)
-        return f"The {cause.label}{cause.place} is measured against the {w.count(len(own.anchors), 'anchor item').split(' ', 1)[1]} {anchors}."
+        return (
+            f"The {cause.label}{cause.place} is measured against the "
+            f"{w.count(len(own.anchors), 'anchor item').split(' ', 1)[1]} {anchors}."
+        )
     return None
 
 
@@ -143,9 +151,9 @@ def _table(r: Results) -> Table:
     ]
     left = len(r.causes) + len(r.minor) - len(shown)
     note = w.say(
-        "Each cause was looked for with the remedies above it applied. Size is that of the first item or set. "
-        "The consequence is the result with the cause allowed for, against that without. Both come from point "
-        "estimates and a normal population, and so can differ from the other tables.",
+        "Each cause was looked for with the remedies above it applied. Size is that of the first item or "
+        "set. The consequence is the result with the cause allowed for, against that without. Both come "
+        "from point estimates and a normal population, and so can differ from the other tables.",
         w.only(left, f"The table leaves out {w.count(left, 'later cause')}."),
     )
     header: list[Text] = ["Cause", "Items", "Size", w.P_ADJ, "Consequence", "Remedy"]

@@ -158,9 +158,9 @@ class Cause:
                 )
             case "discrimination":
                 return (
-                    f"{named} {agree(number, 'follows', 'follow')} the trait {'more' if own.size > 1 else 'less'} "
-                    f"closely than the other items (the slope{which.replace('for', 'of', 1)} is "
-                    f"{n.number(own.size)} times theirs)"
+                    f"{named} {agree(number, 'follows', 'follow')} the trait "
+                    f"{'more' if own.size > 1 else 'less'} closely than the other items (the "
+                    f"slope{which.replace('for', 'of', 1)} is {n.number(own.size)} times theirs)"
                 )
         codes = sorted(set(own.categories))
         weak = f"category {n.whole(codes[0])}" if len(codes) == 1 else "a middle category"
@@ -186,10 +186,11 @@ class Cause:
                 "the groups" if own.group else f"people one SD below and above the mean of {own.variable}"
             )
             return (
-                f"{subject if own.group else f'The trait’s slope on {own.variable}'} is {n.number(own.before)} "
-                f"logits{' per SD' * (not own.group)} by all items and {n.number(own.after)} by the "
-                f"{w.count(len(own.anchors), 'anchor item')}; at the same level, expected sum scores differ "
-                f"between {people} by up to {n.number(own.sum_score_gap, 1)} points."
+                f"{subject if own.group else f'The trait’s slope on {own.variable}'} is "
+                f"{n.number(own.before)} logits{' per SD' * (not own.group)} by all items and "
+                f"{n.number(own.after)} by the {w.count(len(own.anchors), 'anchor item')}; at the same "
+                f"level, expected sum scores differ between {people} by up to "
+                f"{n.number(own.sum_score_gap, 1)} points."
             )
         if own.cause in ("wording", "dimensions"):
             return f"The total’s reliability is {before}, but only {after} for what the sets have in common."

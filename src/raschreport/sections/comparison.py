@@ -52,7 +52,8 @@ def reason(r: Results) -> Text:
         if r.settings.model != "auto":
             return f"The {r.model()} is reported by the analyst’s choice, and no hurdle model was tried."
         return md(
-            "The {} is reported rather than a hurdle model, which would treat the lowest category as absence, because {}.",
+            "The {} is reported rather than a hurdle model, which would treat the lowest category as "
+            "absence, because {}.",
             r.model(),
             _against_hurdle(r),
         )
@@ -85,7 +86,7 @@ def population(r: Results, brief: bool = False) -> Text | None:
     )
     # The diagnosis tests one normal population of everyone, which a model with groups does not assume.
     abnormal = trial.gain > trial.needed if trial else tested.rejected and not model.design.terms
-    none = f", as about {n.percent(tested.non_cases)} of people report nothing at all" * bool(
+    none = f" (as if about {n.percent(tested.non_cases)} of people had none of the trait)" * bool(
         tested.non_cases
     )
     scores = "numbers of items present" if r.several else "sum scores"
@@ -103,7 +104,8 @@ def population(r: Results, brief: bool = False) -> Text | None:
     if model.shape:
         return w.only(
             _rejected(r),
-            f"The sum scores reject the population that was specified, which misplaces {misplaced} of the people.",
+            f"The sum scores reject the population that was specified, which misplaces {misplaced} of the "
+            "people.",
         )
     if abnormal:
         kept = (
@@ -185,8 +187,8 @@ def _sum_scores(r: Results) -> Text:
     if not _rejected(r):
         return md("The {} reproduces the distribution of the sum scores ({}).", r.model(), p)
     return md(
-        "The {} does not reproduce the sum scores ({}); it is furthest off at a score of {}, where it expects "
-        "{} and there {} {}.",
+        "The {} does not reproduce the sum scores ({}); it is furthest off at a score of {}, where it "
+        "expects {} and there {} {}.",
         *(r.model(), p, n.whole(worst.score), w.people(round(worst.expected))),
         *(w.be(worst.observed), w.spelled(worst.observed)),
     )

@@ -69,10 +69,11 @@ def use(r: Results) -> Text:
         reason = f"{r.causes[0].items(first.items)} {seem} to be keyed backwards"
         return md("**The sum score should not be used as it stands**, because {}.", reason)
     rough = (
-        f"The sum score can still serve as a broad summary for comparing groups (reliability {reliable}), but "
-        "not as an interval measure of one trait."
+        f"The sum score can still serve as a broad summary for comparing groups (reliability {reliable}), "
+        "but not as an interval measure of one trait."
         if enough
-        else f"The sum score’s reliability, {reliable}, is below the {n.bounded(rules.FOR_GROUPS)} that is conventionally required even for comparing groups."
+        else f"The sum score’s reliability, {reliable}, is below the {n.bounded(rules.FOR_GROUPS)} that is "
+        "conventionally required even for comparing groups."
     )
     broad = [own.finding for own in r.causes if own.finding.cause in ("wording", "dimensions")]
     if any(not own.subscale and "combine" not in (own.step or {}) for own in broad):
@@ -105,7 +106,8 @@ def use(r: Results) -> Text:
         ),
         w.only(
             spared,
-            f"Some items work differently by {w.some(spared)}, but that hardly changes a comparison of means.",
+            f"Some items work differently by {w.some(spared)}, but that hardly changes a comparison of "
+            "means.",
         ),
         w.only(
             r.several,

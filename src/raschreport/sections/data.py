@@ -20,12 +20,13 @@ def scope(r: Results) -> str:
     text = f"The analysis covers the responses of {w.people(r.people)} to {w.count(original, 'item')}"
     if first is None:
         return f"{text}."
-    kept = f"{w.spelled(used)} of them" if used < original else "them"
-    outcome = f"{'keep' if len(r.rounds) > 1 else 'keeps'} {kept}" if used < original else ""
-    if r.items != used:
-        outcome = f"{'treat' if len(r.rounds) > 1 else 'treats'} {kept} as {w.count(r.items, 'item')}"
     rounds = f"{w.count(len(r.rounds), 'round')} of revision"
-    return f"{text}; {rounds} {outcome}." if outcome else f"{text}, after {rounds}."
+    if used == original == r.items:
+        return f"{text}, after {rounds}."
+    form = f", analysed as {w.count(r.items, 'item')}" * (r.items != used)
+    return (
+        f"{text}. After {rounds}, {w.spelled(used) + ' of them' if used < original else 'all'} remain{form}."
+    )
 
 
 def _people(r: Results, count: int) -> str:
@@ -140,10 +141,11 @@ def section(r: Results) -> Section:
                 w.figure("responses"),
             ),
             _extremes(r),
+            *notes * (len(notes) <= 2),
             w.only(not r.responses.notes, "No response was recoded, and no row or item was left out."),
         )
     ]
-    if notes:
+    if len(notes) > 2:
         blocks += [w.paragraph("The data were prepared as follows."), Bullets(notes)]
     distribution = Figure(
         "responses",

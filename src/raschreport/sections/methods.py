@@ -16,8 +16,8 @@ from raschreport.sections.topic import Topic
 def _partial_credit(r: Results) -> list[Block]:
     if r.binary:
         opening = md(
-            "In the dichotomous Rasch model [@rasch1960], the log odds that person $p$ scores 1 rather than 0 "
-            "on item $i$ are"
+            "In the dichotomous Rasch model [@rasch1960], the log odds that person $p$ scores 1 rather "
+            "than 0 on item $i$ are"
         )
         equation = r"\log\frac{P(Y_{pi}=1)}{P(Y_{pi}=0)} = \theta_p - \tau_i,"
         threshold = md(r"the threshold $\tau_i$ is the item’s difficulty")
@@ -43,8 +43,8 @@ def _partial_credit(r: Results) -> list[Block]:
 
 def _hurdle() -> list[Block]:
     presence = md(
-        "The hurdle partial credit model follows easyRaschBayes [@johansson2026], where it was implemented by "
-        "Kristoffer Magnusson, and builds on hurdle models [@cragg1971] and their use for symptom data "
+        "The hurdle partial credit model follows easyRaschBayes [@johansson2026], where it was implemented "
+        "by Kristoffer Magnusson, and builds on hurdle models [@cragg1971] and their use for symptom data "
         "[@magnus2022]. *Presence*, any response above the lowest category, follows a Rasch model with its "
         r"own trait $\zeta_p$ and thresholds $\delta_i$:"
     )
@@ -66,8 +66,9 @@ def _population(r: Results) -> Text:
     elif found.shape:
         shape = (
             f"{subject} was flexible: a fitted normal density times the exponential of a weighted sum of "
-            f"{BUMPS} smooth bumps, whose weights had normal priors with standard deviation {BUMP_SD:g}. Only "
-            "the combinations of weights that the data inform were sampled; the rest stayed at their mode."
+            f"{BUMPS} smooth bumps, whose weights had normal priors with standard deviation {BUMP_SD:g}. "
+            "Only the combinations of weights that the data inform were sampled; the rest stayed at their "
+            "mode."
         )
     tried = [own.variable for own in found.trials if own.variable and not own.kept]
     flexible = any(own.variable is None and not own.kept for own in found.trials)
@@ -80,8 +81,8 @@ def _population(r: Results) -> Text:
         ),
         w.only(
             richer,
-            f"{w.capital(w.some(richer))} {'was' if richer == ['a flexible shape'] else 'were'} tried, and not "
-            "needed for the thresholds.",
+            f"{w.capital(w.some(richer))} {'was' if richer == ['a flexible shape'] else 'were'} tried, and "
+            "not needed for the thresholds.",
         ),
         w.only(
             covariates, f"The mean was a linear function of {w.some(covariates, 12)} (latent regression)."
@@ -98,7 +99,8 @@ def _priors(r: Results) -> Text:
     ]
     if not found.shape or r.others:
         parts.append(
-            f"{sd.description if isinstance(sd, Own) else f'half-normal({sd:g})'} for a trait’s standard deviation"
+            f"{sd.description if isinstance(sd, Own) else f'half-normal({sd:g})'} for a trait’s standard "
+            "deviation"
         )
     if found.groups or r.responses.covariates:
         parts.append(f"Normal(0, {EFFECT_SD:g}) for effects on its mean")
@@ -136,8 +138,8 @@ def _runs(r: Results) -> Text:
         w.only(
             single,
             f"A trial showed the posterior{f' of {w.some(single)}' * (len(single) < len(rows))} to be nearly "
-            f"normal, so each {'of its draws' if len(single) < len(rows) else 'draw'} was a single Hamiltonian "
-            "step, accepted or rejected, in place of a whole trajectory.",
+            f"normal, so each {'of its draws' if len(single) < len(rows) else 'draw'} was a single "
+            "Hamiltonian step, accepted or rejected, in place of a whole trajectory.",
         ),
     )
 
@@ -150,10 +152,12 @@ def _estimation(r: Results) -> Section:
             "[@bock1981], and sampled with the No-U-Turn sampler [@hoffman2014] of nutpie [@nutpie]."
         ),
         _runs(r),
-        f"Locations are in logits, {origin}; a higher one means more of the trait, or a harder item. Estimates "
-        "are posterior means, and brackets hold 95% highest-density intervals unless a note says otherwise.",
+        f"Locations are in logits, {origin}; a higher one means more of the trait, or a harder item. "
+        "Estimates are posterior means, and brackets hold 95% highest-density intervals unless a note says "
+        "otherwise.",
         md(
-            "People were located by their posterior mean (EAP), and by the weighted likelihood estimate (WLE) of @warm1989."
+            "People were located by their posterior mean (EAP), and by the weighted likelihood estimate "
+            "(WLE) of @warm1989."
         ),
     )
     return Section("estimation", "Estimation", [text])
@@ -175,8 +179,8 @@ def _replication(r: Results) -> Text:
         ),
         md(
             "Only people with two or more responses and a total that is not extreme are *informative* for "
-            "this. An item or pair is *flagged* when its family-wise {} is below .05 [@westfall1993], in place "
-            "of fixed cut-offs.",
+            "this. An item or pair is *flagged* when its family-wise {} is below .05 [@westfall1993], in "
+            "place of fixed cut-offs.",
             w.P_ADJ,
         ),
     )
@@ -196,24 +200,24 @@ def _what_matters() -> Text:
     return (
         "A wrong key always matters. Two sets of items matter if their traits correlate below "
         f"{n.bounded(structure.DIMENSIONS)}, or below {n.bounded(structure.WORDING)} for reversed wording. "
-        f"Dependence matters from an excess residual correlation of {n.bounded(dependence.DEPENDENT)}, or half "
-        f"of that if the items vary little or it adds {n.bounded(dependence.INFLATION)} to the reliability. DIF "
-        f"matters from a shift of {items.SHIFT:g} logits or {items.SHIFT_IN_SDS:g} residual standard deviations "
-        f"({items.TREND:g} and {items.TREND_IN_SDS:g} over two standard deviations of a covariate), or if it "
-        f"biases a group difference by {items.BIAS:g} standard deviations of the trait. Slopes matter from a "
-        f"ratio of {items.SLOPE_RATIO:g}, or of {items.MODERATE_RATIO:g} if freeing them moves people by "
-        f"{items.MOVEMENT:g} standard errors, and disorder from a reversal of {items.REVERSAL:g} logits. A "
-        "requirement is not met if such a cause breaks it, or if it has marked flags and no revision leads to "
-        "a sound scale."
+        f"Dependence matters from an excess residual correlation of {n.bounded(dependence.DEPENDENT)}, or "
+        f"half of that if the items vary little or it adds {n.bounded(dependence.INFLATION)} to the "
+        f"reliability. DIF matters from a shift of {items.SHIFT:g} logits or {items.SHIFT_IN_SDS:g} "
+        f"residual standard deviations ({items.TREND:g} and {items.TREND_IN_SDS:g} over two standard "
+        f"deviations of a covariate), or if it biases a group difference by {items.BIAS:g} standard "
+        f"deviations of the trait. Slopes matter from a ratio of {items.SLOPE_RATIO:g}, or of "
+        f"{items.MODERATE_RATIO:g} if freeing them moves people by {items.MOVEMENT:g} standard errors, and "
+        f"disorder from a reversal of {items.REVERSAL:g} logits. A requirement is not met if such a cause "
+        "breaks it, or if it has marked flags and no revision leads to a sound scale."
     )
 
 
 def rules_section(r: Results) -> Section:
     flags = md(
-        "For infit, γ and Q3, {} is the single-step max-*T* probability over the scale’s items (two-sided) or "
-        "pairs (upper tail). If the model holds, each check should flag something in {} one data set in 20. A "
-        "departure of infit or Q3 is *marked* from {}. The absence of flags is inconclusive when the typical "
-        "replicated interval reaches {} to either side.",
+        "For infit, γ and Q3, {} is the single-step max-*T* probability over the scale’s items (two-sided) "
+        "or pairs (upper tail). If the model holds, each check should flag something in {} one data set in "
+        "20. A departure of infit or Q3 is *marked* from {}. The absence of flags is inconclusive when the "
+        "typical replicated interval reaches {} to either side.",
         w.P_ADJ,
         "about" if r.settings.residuals == "conditional" else "at most about",
         *map(n.number, (rules.MARKED, rules.WEAK)),
@@ -221,18 +225,19 @@ def rules_section(r: Results) -> Section:
     models = w.paragraph(
         w.only(
             r.analysis.hurdle_applies,
-            f"The hurdle model is chosen if the lowest category holds {n.percent(choice.FLOOR)} of all responses "
-            f"and {n.percent(choice.FLOOR_OF_EACH)} of every item’s; if its log-likelihood, less its added "
-            f"parameters, is {choice.MARGIN:g} ahead of a flexible population, of free slopes and of a trait for "
-            f"each of two sets of items; if its traits correlate below {n.bounded(choice.ONE_TRAIT)}; and if "
-            f"presence has a reliability of {n.bounded(choice.MEASURES)}. In cross-validation, a model is clearly "
-            f"behind when it is so by more than {rules.SMALLEST_ELPD} and by two standard errors.",
+            f"The hurdle model is chosen if the lowest category holds {n.percent(choice.FLOOR)} of all "
+            f"responses and {n.percent(choice.FLOOR_OF_EACH)} of every item’s; if its log-likelihood, less "
+            f"its added parameters, is {choice.MARGIN:g} ahead of a flexible population, of free slopes and "
+            "of a trait for each of two sets of items; if its traits correlate below "
+            f"{n.bounded(choice.ONE_TRAIT)}; and if presence has a reliability of "
+            f"{n.bounded(choice.MEASURES)}. In cross-validation, a model is clearly behind when it is so by "
+            f"more than {rules.SMALLEST_ELPD} and by two standard errors.",
         ),
         md(
             "The sum scores reject a model if their Freeman–Tukey discrepancy has a posterior predictive *p* "
             "below {}, and a normal population also if a flexible one gains clearly in log-likelihood. The "
-            "share of people that a model misplaces is half the summed difference between the observed and the "
-            "expected shares. All these bounds are conventions.",
+            "share of people that a model misplaces is half the summed difference between the observed and "
+            "the expected shares. All these bounds are conventions.",
             n.bounded(rules.REJECTED),
         ),
     )

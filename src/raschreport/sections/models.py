@@ -163,7 +163,11 @@ def _parts(r: Results) -> Section:
             n.whole(pairs["flag"].sum()) if pairs["p_adj"].notna().any() else n.NOT_AVAILABLE,
         ]
         rows.append(
-            [r.label(scale), *map(n.whole, (own.frequencies.sum(), people, r.informative(scale))), *flagged]
+            [
+                r.label(scale),
+                *map(n.whole, (int(own.frequencies.sum()), people, r.informative(scale))),
+                *flagged,
+            ]
         )
     table = Table(
         "parts",

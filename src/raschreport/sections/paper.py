@@ -35,7 +35,8 @@ def _causes(r: Results) -> Text:
     named = [f"{own.label}{own.place} ({own.brief_cost})" for own in r.causes[:_MOST_CAUSES]]
     later = len(r.causes) - len(named)
     return w.say(
-        f"Misfit that matters was traced to {w.clauses(named + [w.count(later, 'later cause')] * bool(later))}.",
+        "Misfit that matters was traced to "
+        f"{w.clauses(named + [w.count(later, 'later cause')] * bool(later))}.",
         None if r.diagnosis.outlook.worthwhile else advice.outlook(r),
     )
 

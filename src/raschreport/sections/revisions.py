@@ -1,6 +1,8 @@
 """The whole path of a revised report: the original items, why each step was taken, and first against final."""
 
+import re
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -25,6 +27,7 @@ _ANSWERS = {
     "discrimination": set(),
     "disorder": {"recode"},
 }
+_BROAD = ("wording", "dimensions")
 _CAUTION = "Changes that were chosen from these data flatter the fit, which needs confirming in a new sample."
 
 
@@ -37,23 +40,58 @@ def _touched(before: Round, after: Round) -> set[str]:
 
 
 def _why(before: Round, after: Round, actions: set[str | None]) -> Text:
-    """The finding of the round before that a step answers, if there is one."""
-    touched = _touched(before, after)
+    """The findings of the round before that a step answers, and what it changed without one."""
+    touched, known = _touched(before, after), {item["name"] for item in before.items}
+    reasons, answered = [], set()
     for own in before.findings:
-        divided = "subscales" in actions and own.cause in ("wording", "dimensions")
-        if (divided or touched & set(own.items)) and actions & {"drop", *_ANSWERS[own.cause]}:
+        divided = "subscales" in actions and own.cause in _BROAD and not own.subscale
+        named = touched & {*own.items, *(name for members in own.sets for name in members)}
+        # A few items that are dropped do not answer a division of the whole scale.
+        answers = actions & {
+            *_ANSWERS[own.cause],
+            *["drop"] * (own.cause not in _BROAD or set(own.items) <= touched),
+        }
+        if own.cause in _BROAD and not divided and not any(set(members) <= touched for members in own.sets):
+            continue
+        if (divided or named - answered) and answers and set(own.items) <= known:
             cause = Cause(own, {})
-            if not own.matters:
-                return f"The diagnosis had found {cause.label}{cause.place}, but too small to matter."
-            return w.say(
-                f"The diagnosis had found that{cause.place and ',' + cause.place + ','} {cause.what}.",
-                cause.cost,
+            effect = f"{cause.brief_cost} when allowed for" if own.matters else "too small to matter"
+            within = " within a set of items" * bool(own.subscale)
+            reasons.append(
+                f"{cause.label}{within} ({cause.size}; {effect})".replace(
+                    f"; {n.NOT_AVAILABLE} when allowed for", ""
+                )
             )
-    if broad := next(
-        (own for own in before.findings if own.matters and own.cause in ("wording", "dimensions")), None
-    ):
-        return f"This was the analyst’s choice; the diagnosis had found {Cause(broad, {}).label}."
-    return "This was the analyst’s choice, and answers no cause that the diagnosis had found."
+            answered |= touched if divided else named
+    rest = [item["name"] for item in before.items if item["name"] in touched - answered]
+    if not reasons:
+        return "This was the analyst’s choice, and answers no cause that the diagnosis had found."
+    return w.say(
+        f"The diagnosis had found {w.clauses(reasons[:3])}.",
+        w.only(rest, f"The change to {w.items(rest)} was the analyst’s choice."),
+    )
+
+
+def _buried(r: Results) -> Text | None:
+    """DIF that was found in an item which has since gone into a sum that is not split."""
+    found = {
+        (name, own.variable): None
+        for earlier in filter(None, r.rounds)
+        for own in earlier.findings
+        if own.matters and own.variable
+        for name in own.items
+        for item in r.responses.items
+        if len(item.parts) > 1
+        and name in item.parts
+        and own.variable not in {s.variable for s in item.splits}
+    }
+    named = w.some((f"{w.item(name)} by {variable}" for name, variable in found), 3)
+    return w.only(found, f"The DIF that was found earlier in {named} is now hidden in a sum, not mended.")
+
+
+def _brief(change: str) -> str:
+    """Without its account of missing responses and of the codes that are left."""
+    return re.sub(r", (which is missing for|leaving) [^.]*", "", change)
 
 
 def _remaining(found: Round) -> str:
@@ -69,7 +107,15 @@ def _rounds(r: Results, history: History, rounds: Sequence[Round]) -> Table:
         name = {0: "First", len(rounds) - 1: "Final"}.get(number, str(number))
         model = w.capital(r.model(own.model).removesuffix(" model"))
         rows.append(
-            [name, change, model, n.whole(len(own.items)), span, n.bounded(own.reliability), _remaining(own)]
+            [
+                name,
+                _brief(change),
+                model,
+                n.whole(len(own.items)),
+                span,
+                n.bounded(own.reliability),
+                _remaining(own),
+            ]
         )
     note = (
         "Model = the one that the round calls for; Items = as analysed, a sum counting as one; Infit = its "
@@ -117,14 +163,13 @@ def _original(r: Results, first: Round, final: Round) -> Table:
     scales = FAMILIES[first.model].scales
     fit = {(row["scale"], row["item"]): row for row in first.fit}
     shown = sorted(first.items, key=lambda item: _fate(item, final) == "Kept")[:MOST_ITEMS]
+    slope = n.estimate if len(scales) == 1 else lambda row: n.number(row.estimate)
     worded = any(item["wording"] for item in shown)
     rows = []
     for item in (own for own in first.items if own in shown):
         cells = []
         for row in (fit.get((scale, item["name"])) for scale in scales):
-            values = (
-                [n.number(row["infit"]), n.starred(n.number(row["estimate"]), row["flag"])] if row else []
-            )
+            values = [n.number(row["infit"]), slope(SimpleNamespace(**row))] if row else []
             cells += values or [n.NOT_AVAILABLE] * 2
         rows.append(
             [item["name"], *[item["wording"]] * worded, n.whole(item["n"]), *cells, _fate(item, final)]
@@ -136,9 +181,9 @@ def _original(r: Results, first: Round, final: Round) -> Table:
     note = w.say(
         md(
             "Under the {}, before any revision. *n* = people who answered the item. Infit and slope are near "
-            r"1 if the item fits. \* The slope differs from the other items’ ({} < .05).",
+            "1 if the item fits{}.",
             r.model(first.model),
-            w.P_ADJ,
+            "; brackets hold 95% intervals" * (len(scales) == 1),
         ),
         w.only(len(shown) < len(first.items), f"Only {len(shown)} items are shown, revised ones among them."),
     )
@@ -153,8 +198,8 @@ def _gain(r: Results, first: Round, final: Round) -> str:
     change = f"stayed at {after}" if before == after else f"went from {before} to {after}"
     left = len(r.causes)
     return (
-        f"From first to final, the sum score’s reliability {change}, and {w.count(left, 'cause')} of misfit that "
-        f"{'matter remain' if left > 1 else 'matters remains'}."
+        f"From first to final, the sum score’s reliability {change}, and {w.count(left, 'cause')} of misfit "
+        f"that {'matter remain' if left > 1 else 'matters remains'}."
     )
 
 
@@ -186,18 +231,21 @@ def _sections(r: Results) -> list[Section]:
 def _steps(r: Results) -> Text | None:
     if not r.history or not r.rounds:
         return None
-    changes = [
-        change[0].lower() + change[1:].removesuffix(".").replace(". ", "; ")
-        for change in r.history.changes[1:]
+    sentences = [
+        own for change in r.history.changes[1:] for own in re.split(r"(?<=\.) (?=[A-Z])", _brief(change))
     ]
-    steps = f"The revisions, chosen after seeing the data, {w.clauses(changes)}."
-    return steps if len(steps.split()) <= 60 else "The revisions were chosen after seeing the data."
+    done = [own[0].lower() + own[1:-1] for own in sentences if re.match(r"[A-Z][a-z]+ed |Split ", own)]
+    told = len(done) == len(sentences) and len(" ".join(done).split()) <= 50
+    listing = f"They {w.clauses(done)}." if told else None
+    return w.say("The revisions were chosen after seeing the data.", listing, _buried(r))
 
 
-TOPIC = Topic(
-    sections=_sections,
-    conclusion=lambda r: w.only(
-        r.rounds, md("The revisions ({}) need confirming in a new sample.", w.section("revisions"))
-    ),
-    paper_methods=_steps,
-)
+def _caveat(r: Results) -> Text | None:
+    if not r.rounds:
+        return None
+    return w.say(
+        md("The revisions ({}) need confirming in a new sample.", w.section("revisions")), _buried(r)
+    )
+
+
+TOPIC = Topic(sections=_sections, conclusion=_caveat, paper_methods=_steps)

@@ -20,10 +20,12 @@ REJECTED = 0.01
 MET, NOT_MET, NOT_TESTED = "Met", "Not met", "Not tested"
 MINOR, SECONDARY, INCONCLUSIVE = "Minor departure", "Secondary", "Inconclusive"
 PARTLY, GROUPS_ONLY, BORDERLINE = "Met where tested", "Met for groups", "Borderline"
+OF_SUMS = "Expected of sums"
 MEANINGS = {
     MET: "no departure was detected",
     MINOR: "detectable, but too small to call for action",
     SECONDARY: "flagged, but no longer matters once the diagnosed causes are allowed for",
+    OF_SUMS: "a summed item underfits, because it holds what its parts share",
     INCONCLUSIVE: "the data cannot settle it",
 }
 

@@ -42,7 +42,8 @@ def _convergence(r: Results) -> Section:
     repeated = [f"{w.count(row.runs, 'run')} for the {r.model(row.model)}" for row in found if row.runs > 1]
     text = w.paragraph(
         md(
-            r"A fit was accepted if every $\hat{R}$ was at most {}, every bulk and tail effective sample size "
+            r"A fit was accepted if every $\hat{R}$ was at most {}, every bulk and tail effective sample "
+            r"size "
             "was at least {} [@vehtari2021], at most {} of transitions diverged, and a finer, wider grid "
             "changed no person’s log-likelihood by more than {}. {} these criteria ({}).",
             *(f"{MAX_RHAT}", f"{MIN_ESS}", f"{MAX_DIVERGENT:.1%}"),
@@ -131,7 +132,8 @@ def _priors(r: Results) -> Section:
     )
     text = w.paragraph(
         md(
-            "The observed count lies outside the central 95% of data simulated from the priors alone at {} ({}).",
+            "The observed count lies outside the central 95% of data simulated from the priors alone at {} "
+            "({}).",
             w.out_of(outside, len(table), "sum score"),
             w.figure(figure.key),
         ),

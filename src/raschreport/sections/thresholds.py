@@ -68,7 +68,7 @@ def _by_item(r: Results, scale: str) -> Table:
     }
     tests = {
         row.item: [n.number(row.estimate), n.p_value(row.p_adj, row.flag)]
-        for row in r.rows("disorder", scale)
+        for row in records(r("disorder", scale).dropna(subset="p_adj"))
     }
     rows = [
         [

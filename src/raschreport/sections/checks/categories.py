@@ -32,7 +32,7 @@ def _verdict(r: Results, scale: str) -> rules.Verdict | None:
         ("disorder",),
         flagged=judgement.tally(len(found), len(table), "item"),
         marked=bool((found["estimate"] >= REVERSAL).any()),
-        clean=f"{w.out_of(0, len(table), 'item')} flagged",
+        clean=f"{w.out_of(0, len(table), 'item')} flagged" + ", sums apart" * bool(r.summed),
         weak=bool(table["upper"].median() > REVERSAL),
     )
 
@@ -45,7 +45,8 @@ def _weakest(r: Results, found: pd.DataFrame) -> str:
     label = f" (“{labels.pop()}”)" if len(labels) == 1 and all(labels) else ""
     where = "" if len(items) == len(found) else f"in {w.spelled(len(items))} of them, "
     return w.capital(
-        f"{where}category {n.whole(code)}{label} is never the most likely response, which need not mean misfit."
+        f"{where}category {n.whole(code)}{label} is never the most likely response, which need not mean "
+        "misfit."
     )
 
 
@@ -65,7 +66,7 @@ def reading(r: Results, scale: str, figure: Ref | None) -> Text | None:
         lead = (
             "The order of the thresholds was not tested"
             if table.empty
-            else "No item’s thresholds are disordered beyond chance"
+            else f"No {'tested ' * bool(r.summed)}item’s thresholds are disordered beyond chance"
         )
     order = r("category_order", scale)
     likely = [
@@ -115,6 +116,7 @@ CHECK = Check(
     lambda r: w.only(
         not r.binary,
         f"The test of disorder is one-sided, and Šidák-adjusted over all pairs of adjacent thresholds. It is "
-        f"inconclusive if nothing is flagged and the typical interval allows a reversal of {REVERSAL:g} logits.",
+        f"inconclusive if nothing is flagged and the typical interval allows a reversal of {REVERSAL:g} "
+        "logits.",
     ),
 )

@@ -79,7 +79,8 @@ def _table(r: Results, shown: pd.DataFrame, flagged: int) -> Table:
             f"These are {listed} of the {flagged:,} flags; the exported tables hold them all.",
         ),
         md(
-            "*n* = people with residuals on both items; Excess = Q3 less Expected, before rounding. The limit "
+            "*n* = people with residuals on both items; Excess = Q3 less Expected, before rounding. The "
+            "limit "
             r"and {} are family-wise over the scale’s pairs. \* Flagged: Q3 is above the limit.",
             w.P_ADJ,
         ),
@@ -137,8 +138,8 @@ def _blocks(r: Results) -> list[Block]:
     )
     guide = w.paragraph(
         md(
-            "Two items are locally dependent when their residuals correlate (Q3) more than the model expects, "
-            "which tends to inflate reliability ({}).",
+            "Two items are locally dependent when their residuals correlate (Q3) more than the model "
+            "expects, which tends to inflate reliability ({}).",
             w.pointers(w.table("q3"), w.figure("q3"), w.figure("q3_pairs")),
         )
     )

@@ -43,8 +43,8 @@ def _sides(r: Results, scale: str) -> Text | None:
 def _wording(r: Results, scale: str) -> Text | None:
     for row in r.rows("contrast", scale):
         return md(
-            "Residuals correlate {} within the reversed items and within the others than between the two sets "
-            "(a difference of {}, *p* {}).",
+            "Residuals correlate {} within the reversed items and within the others than between the two "
+            "sets (a difference of {}, *p* {}).",
             "more" if row.flag else "no more",
             n.bounded(row.estimate),
             n.equals(n.p_value(row.p)),

@@ -81,8 +81,9 @@ def _shifted(found: pd.DataFrame, variable: str) -> str:
     rows = records(found.sort_values("estimate", key=abs, ascending=False).head(_MOST_NAMED))
     one_group, rest = found["group"].nunique() == 1, len(found) - len(rows)
     cases = w.some(
-        f"{w.item(row.item)} is {n.number(abs(row.estimate))} logits {'easier' if row.estimate > 0 else 'harder'}"
-        f"{f' for {w.group(row.group)}' * (not one_group)} ({size_of(row)})"
+        f"{w.item(row.item)} is {n.number(abs(row.estimate))} logits "
+        f"{'easier' if row.estimate > 0 else 'harder'}{f' for {w.group(row.group)}' * (not one_group)} "
+        f"({size_of(row)})"
         for row in rows
     )
     lead = f"For each SD more of {variable}"
@@ -217,8 +218,8 @@ def _shifts(r: Results, key: str, variable: str) -> Figure:
         "Each item’s shift, with its interval, to either side of zero.",
         w.say(
             _direction(r, variable),
-            "Lines are unadjusted 95% intervals, so one can exclude zero without a flag, which allows for the "
-            "number of comparisons.",
+            "Lines are unadjusted 95% intervals, so one can exclude zero without a flag, which allows for "
+            "the number of comparisons.",
             w.only(len(drawn) < table["group"].nunique(), f"Only the first {len(drawn)} groups are drawn."),
             r.left_out(shown, table),
         ),
@@ -249,8 +250,8 @@ def _curves(r: Results, key: str, variable: str) -> list[Figure]:
         r.drawing("group_curves", table[table["group"].isin(drawn)], wording=r.wording),
         "One panel per item shows each group’s mean score along the trait.",
         w.say(
-            "Flagged items come first. Markers are observed mean scores (counted from 0) in up to four bins by "
-            "the WLE, each of ten people or more. Dashed lines are the means expected with no DIF.",
+            "Flagged items come first. Markers are observed mean scores (counted from 0) in up to four "
+            "bins by the WLE, each of ten people or more. Dashed lines are the means expected with no DIF.",
             w.only(len(drawn) < len(groups), f"Only {len(drawn)} groups are drawn."),
         ),
         supplement=not matters or r.several,
@@ -304,9 +305,9 @@ def _impact_table(r: Results) -> list[Table]:
     ]
     header: list[Text] = ["Groups", "Difference", md("*d*"), "Ignoring DIF"]
     note = md(
-        "Difference = the group’s mean less the reference group’s, in logits, with a 95% interval; items with "
-        "DIF have their own location in each group. *d* = the same in pooled standard deviations; Ignoring DIF "
-        "= with all items held equal."
+        "Difference = the group’s mean less the reference group’s, in logits, with a 95% interval; items "
+        "with DIF have their own location in each group. *d* = the same in pooled standard deviations; "
+        "Ignoring DIF = with all items held equal."
     )
     title = "Differences between the groups’ means"
     return [Table("impact", title, *r.by_scale(header, rows, "lrrr"), note, len(rows) > _MOST_ROWS)] * bool(
@@ -358,8 +359,8 @@ def _sections(r: Results) -> list[Section]:
 def _method(r: Results) -> Text | None:
     return w.only(
         _variables(r),
-        "Differential item functioning (DIF) was estimated from the conditional likelihood, which differences "
-        "in the trait do not affect: as a shift of all of an item’s thresholds"
+        "Differential item functioning (DIF) was estimated from the conditional likelihood, which "
+        "differences in the trait do not affect: as a shift of all of an item’s thresholds"
         + ", and as a difference in its slope"
         * bool(r.analysis.groupings)
         + ". Flagged items left the anchor one at a time. Intervals for DIF and for group means are normal "
@@ -371,10 +372,12 @@ def _rule(r: Results) -> Text | None:
     return w.only(
         _variables(r),
         md(
-            "For DIF, {} is Šidák-adjusted over a variable’s items and groups. A flagged shift is *negligible* "
-            "below {} logits, *large* from {} if its interval also lies beyond {}, and otherwise *moderate*. "
-            "These bounds are converted from the ETS rules for binary items [@zwick2012]{}. The absence of "
-            "flags is inconclusive when the typical interval reaches {} logits to either side. DIF hardly changes a comparison of means if it moves the difference by less than {} standard deviations.",
+            "For DIF, {} is Šidák-adjusted over a variable’s items and groups. A flagged shift is "
+            "*negligible* below {} logits, *large* from {} if its interval also lies beyond {}, and "
+            "otherwise *moderate*. These bounds are converted from the ETS rules for binary items "
+            "[@zwick2012]{}. The absence of flags is inconclusive when the typical interval reaches {} "
+            "logits to either side. DIF hardly changes a comparison of means if it moves the difference by "
+            "less than {} standard deviations.",
             w.P_ADJ,
             *map(n.number, (MODERATE, LARGE, MODERATE)),
             ", and apply to two standard deviations of a numeric covariate" * bool(r.numeric),

@@ -48,16 +48,19 @@ def _verdict(r: Results, scale: str) -> rules.Verdict:
         return judgement.shortage(r, scale)
     found = table[table["kind"] != ""]
     sums = _expected_of_sums(r, found)
-    return judgement.judge(
+    # Infit averages about 1, so a sum's underfit pushes the other items into overfit.
+    real = found[~sums & ((found["kind"] == "underfit") | (not sums.any()))]
+    verdict = judgement.judge(
         r,
         scale,
-        ("miskeyed", "discrimination"),
-        flagged=judgement.tally(len(found), len(table), "item")
-        + ", as expected of sums" * bool(len(sums) and sums.all()),
-        marked=bool((found.loc[~sums, "departure"] >= rules.MARKED).any()),
+        _CAUSES,
+        flagged=judgement.tally(len(found), len(table), "item"),
+        marked=bool((real["departure"] >= rules.MARKED).any()),
         clean=f"{w.out_of(0, len(table), 'item')} flagged",
         weak=judgement.half_width(table) >= rules.WEAK,
     )
+    excused = sums.any() and real.empty and verdict.word == rules.MINOR
+    return replace(verdict, word=rules.OF_SUMS) if excused else verdict
 
 
 def _against_limits(row: Any, prefix: str, style: Callable[[float, int], str]) -> list[str]:
@@ -260,9 +263,9 @@ def _sections(r: Results) -> list[Section]:
 
 def _method(r: Results) -> Text:
     return md(
-        "Item fit was checked by infit and by the item–restscore association γ [@kreiner2011]. {} adjusted by "
-        "regression for the item’s category counts, to which its thresholds were fitted. Slopes come from the "
-        "generalised partial credit model [@muraki1992].",
+        "Item fit was checked by infit and by the item–restscore association γ [@kreiner2011]. {} adjusted "
+        "by regression for the item’s category counts, to which its thresholds were fitted. Slopes come "
+        "from the generalised partial credit model [@muraki1992].",
         _as_tested(r).replace("are", "were").replace("γ is", "γ was"),
     )
 

@@ -61,7 +61,7 @@ def _precision(r: Results) -> Text:
 def _reading(r: Results) -> Block:
     rows = {scale: r.row("reliability", scale) for scale in r.scales}
     row, (value, allowed) = rows[r.scales[0]], of_sum_score(r)
-    gaps = any(not r.analysis.scores[scale].mask.all() for scale in r.scales)
+    gaps = any(r.analysis.scores[scale].mask.mean() < 0.95 for scale in r.scales)
     return w.finding(
         md(
             "Reliability (RMU) is {} ({}).",
@@ -116,8 +116,8 @@ def _table(r: Results) -> Table:
     note = w.say(
         md(
             "RMU = relative measurement uncertainty over all people, with its 95% interval; PSI = person "
-            "separation index, from the WLEs of the *n* people with a response on the scale, with and without "
-            "those who have an extreme total; α = coefficient alpha [@cronbach1951]{}.",
+            "separation index, from the WLEs of the *n* people with a response on the scale, with and "
+            "without those who have an extreme total; α = coefficient alpha [@cronbach1951]{}.",
             ", from pairwise covariances" * (not r.complete),
         ),
         w.only(r.several, "The partial credit scale is that of the sum score."),
@@ -161,7 +161,7 @@ def _person_fit(r: Results) -> Text:
     excess = [row.scale for row in rows if row.flag]
     where = f" for {w.some(excess)}" * (r.several and len(excess) < len(rows))
     return w.say(
-        md("The informative people with an erratic pattern of responses number {}.", r.each(counts)),
+        md("Among informative people, the responses are erratic in {}.", r.each(counts)),
         f"That is more than chance explains{where}." if excess else "That is no more than chance explains.",
     )
 
@@ -187,17 +187,17 @@ def _sections(r: Results) -> list[Section]:
 
 def _method(r: Results) -> Text:
     return md(
-        "Reliability is the relative measurement uncertainty (RMU) of @bignardi2025: the correlation, over all "
-        "people, between two independent draws of their locations."
+        "Reliability is the relative measurement uncertainty (RMU) of @bignardi2025: the correlation, over "
+        "all people, between two independent draws of their locations."
     )
 
 
 def _rule(r: Results) -> Text:
     return md(
         "Reliability is enough for comparing groups from {}, and for decisions about individuals from {}. A "
-        "person’s responses are erratic when their infit, given the total, has *p* < .05. A change in a score "
-        "exceeds measurement error when the two WLEs differ by 1.96 standard errors of their difference, and "
-        "a typical person has the score whose WLE is nearest the population’s mean.",
+        "person’s responses are erratic when their infit, given the total, has *p* < .05. A change in a "
+        "score exceeds measurement error when the two WLEs differ by 1.96 standard errors of their "
+        "difference, and a typical person has the score whose WLE is nearest the population’s mean.",
         n.bounded(rules.FOR_GROUPS),
         n.bounded(rules.FOR_INDIVIDUALS),
     )
