@@ -87,7 +87,7 @@ def test_the_conclusion_and_the_manuscript_are_short(any_report):
 def test_a_count_of_flags_is_the_tables(any_report, text):
     """Whatever is not listed is said to be left out."""
     scales = Results(any_report._analysis).scales
-    flagged = int(any_report.tables["q3"].query("scale in @scales")["flag"].sum())
+    flagged = int(any_report.tables["q3"].groupby("scale")["flag"].sum()[list(scales)].sum())
     words = text(any_report, "pairs")
     listed = len(re.findall(r"\d\*$", words, re.M))
     assert listed == flagged or f"These are {listed} of the {flagged} flags" in words

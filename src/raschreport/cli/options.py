@@ -164,7 +164,7 @@ _ALL = [
     Option("authors", "document", "NAME", None, list),
     Option("style", "document", None, "default: journal", more={"choices": ["journal", "apa"]}),
     Option("template", "document", "PATH", "your own Quarto template"),
-    Option("theme", "document", "NAME=VALUE", "matplotlib rcParams for the figures, such as font.family=serif",
+    Option("theme", "document", "NAME=VALUE", "matplotlib rcParams, such as font.family=serif",
            _pairs),
     Option("draws", "analysis", "N", "posterior draws per chain", more=_INT),
     Option("chains", "analysis", "N", more=_INT),

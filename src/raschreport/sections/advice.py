@@ -140,14 +140,14 @@ def _table(r: Results) -> Table:
     shown = [*r.causes, *r.minor][:_MOST_ROWS]
     rows = [
         [
-            w.capital(cause.kind + cause.place),
+            f"{rank}. {w.capital(cause.kind + cause.place)}",
             items(cause),
             w.capital(cause.size),
             n.p_value(cause.finding.p_adj),
             w.capital(cause.brief_cost),
             _action(cause),
         ]
-        for cause in shown
+        for rank, cause in enumerate(shown, 1)
     ]
     left = len(r.causes) + len(r.minor) - len(shown)
     note = w.say(

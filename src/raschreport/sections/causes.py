@@ -239,8 +239,11 @@ class Cause:
         step: dict[str, Any] = self.finding.step or {}
         parts = [f"{verb} {self.items(step[key])}" for key, verb in _PLAIN_STEPS.items() if key in step]
         if sets := step.get("combine"):
-            each = self.items(sets[0]) if len(sets) == 1 else f"each of the {w.count(len(sets), 'set')}"
-            parts.append(f"summing {each} into one item")
+            first = f"summing {self.items(sets[0])} into one item"
+            many = f"summing each of the {w.count(len(sets), 'set')} into one item"
+            parts.append(
+                {1: first, 2: f"{first} and {self.items(sets[-1])} into another"}.get(len(sets), many)
+            )
         if split := step.get("split"):
             parts.append(f"splitting {self.items(split)} by {w.some(dict.fromkeys(split.values()))}")
         if recode := step.get("recode"):

@@ -31,8 +31,8 @@ def _against_hurdle(r: Results) -> str:
         + (f"{n.percent(choice.floor)} of the responses" if choice.floor < FLOOR else rare),
         "dimensions": "the items divide into sets, each of which would need its own",
         "no gain": "it does not fit the responses clearly better",
-        "one trait": f"presence and severity are nearly one trait (correlation {n.bounded(choice.correlation)})",
-        "unreliable": f"presence would be mostly error (reliability {n.bounded(choice.presence_reliability)})",
+        "one trait": f"its two traits would be nearly one (correlation {n.bounded(choice.correlation)})",
+        "unreliable": f"presence would have a reliability of only {n.bounded(choice.presence_reliability)}",
     }[choice.reason]
 
 

@@ -1,4 +1,4 @@
-"""The conclusion, which can be read alone: what the score is good for, under which model, and what is wrong."""
+"""The conclusion: what the score is good for, under which model, and what is wrong."""
 
 import math
 from collections.abc import Sequence
@@ -58,6 +58,16 @@ def _good_for(value: float) -> str:
     return "is too imprecise to assess individuals, and a weak basis for comparing groups"
 
 
+def _parts(r: Results) -> str:
+    values = {scale: r.row("reliability", scale).estimate for scale in r.scales}
+    enough = [scale for scale, value in values.items() if round(value, 2) >= rules.FOR_GROUPS]
+    which = {0: "neither is", len(values): "both are"}.get(len(enough), f"only {w.some(enough)} is")
+    return (
+        f"The sum score blends two traits, so it is a summary and no interval measure; taken apart, {which} "
+        "measured reliably enough to compare groups."
+    )
+
+
 def use(r: Results) -> Text:
     """Whether the sum score can be used, and for what."""
     value, allowed = reliability.of_sum_score(r)
@@ -109,10 +119,7 @@ def use(r: Results) -> Text:
             f"Some items work differently by {w.some(spared)}, but that hardly changes a comparison of "
             "means.",
         ),
-        w.only(
-            r.several,
-            "The sum score blends two traits, so it is a summary and not an interval measure of either.",
-        ),
+        _parts(r) if r.several else None,
     )
 
 
@@ -155,7 +162,7 @@ def _diagnosis(r: Results) -> list[Block]:
     if not r.causes:
         return [w.paragraph("No cause of misfit that matters was found.", advice.minor(r, 2))]
     whole = [own for own in r.causes if not own.finding.subscale]
-    shown, within = whole[:_MOST_CAUSES], len(r.causes) - len(whole)
+    shown, within = whole[: _MOST_CAUSES + (len(whole) == _MOST_CAUSES + 1)], len(r.causes) - len(whole)
     lead = md(
         "The diagnosis finds {} of misfit that {}{} ({}){}:",
         *(w.count(len(whole), "cause"), "matter" if len(whole) > 1 else "matters"),

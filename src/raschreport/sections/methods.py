@@ -95,7 +95,7 @@ def _priors(r: Results) -> Text:
     priors, found = r.settings.priors, r.analysis.population
     sd, own = priors.trait_sd, priors.threshold
     parts: list[Text] = [
-        f"{own.description if own else f'Normal(0, {priors.threshold_sd:g})'} for thresholds",
+        f"{own.description if own else f'Normal(0,\u00a0{priors.threshold_sd:g})'} for thresholds",
     ]
     if not found.shape or r.others:
         parts.append(
@@ -103,9 +103,9 @@ def _priors(r: Results) -> Text:
             "deviation"
         )
     if found.groups or r.responses.covariates:
-        parts.append(f"Normal(0, {EFFECT_SD:g}) for effects on its mean")
+        parts.append(f"Normal(0,\u00a0{EFFECT_SD:g}) for effects on its mean")
     if found.groups:
-        parts.append(f"Normal(0, {LOG_RATIO_SD:g}) for the log ratio of two groups’ standard deviations")
+        parts.append(f"Normal(0,\u00a0{LOG_RATIO_SD:g}) for the log ratio of two groups’ standard deviations")
     if "hurdle" in r.analysis.families:
         parts.append(md("LKJ({}) for the correlation [@lewandowski2009]", f"{priors.lkj_eta:g}"))
     return md("The priors ({}) were {}.", w.section("priors"), w.series(parts))

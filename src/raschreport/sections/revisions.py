@@ -1,4 +1,4 @@
-"""The whole path of a revised report: the original items, why each step was taken, and first against final."""
+"""A revised report's path: the original items, why each step was taken, and first against final."""
 
 import re
 from collections.abc import Sequence

@@ -28,8 +28,8 @@ def _table(r: Results, scale: str, key: str, group: str, table: pd.DataFrame) ->
     ]
     items = w.out_of(int(form.sum()), int(form.sum()), "item") + " of this group" * bool(group)
     condition = {
-        "presence": f"The score is the number of responses above the lowest category, for people who answered "
-        f"{items}. The EAP is given that score alone.",
+        "presence": "The score is the number of responses above the lowest category, for people who "
+        f"answered {items}. The EAP is given that score alone.",
         "severity": f"The table holds only for people who answered {items} above the lowest category; anyone "
         "else is measured on the items that they did.",
     }.get(scale, f"The table holds only for people who answered {items}.")

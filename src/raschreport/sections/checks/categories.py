@@ -82,6 +82,7 @@ def reading(r: Results, scale: str, figure: Ref | None) -> Text | None:
             f"The posterior does suggest disorder in {w.items(likely, 3)}, which the test does not confirm.",
         ),
         w.only(names and r.reported, judgement.meaning(verdict) or ""),
+        judgement.unflagged(r, scale, ("disorder",), names),
         w.only(
             sums, f"Those of a summed item ({w.items(sums, 3)}) need not be in order, and are not tested."
         ),

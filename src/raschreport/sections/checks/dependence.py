@@ -10,7 +10,7 @@ from raschreport.sections.checks import dimensionality, judgement
 from raschreport.sections.results import Results, records
 from raschreport.sections.topic import Check
 
-_MOST_ROWS, _FEWEST_ROWS, _MOST_NAMED, _MOST_MAPPED = 10, 3, 3, 60
+_MOST_ROWS, _FEWEST_ROWS, _MOST_NAMED, _MOST_MAPPED = 12, 3, 3, 60
 
 
 def _pairs(r: Results, scale: str) -> pd.DataFrame:
@@ -49,7 +49,7 @@ def _reading(r: Results, scale: str) -> Paragraph:
     which = "" if not found else ": " if found == len(named) else ", led by "
     return w.finding(
         r.on(scale, f"{lead}{which}{w.some(named)}."),
-        judgement.meaning(verdict) if found else None,
+        judgement.meaning(verdict) if found else judgement.unflagged(r, scale, ("dependence",), []),
         w.only(
             not found and verdict.word == rules.INCONCLUSIVE,
             "This is weak evidence of independence, since chance alone can move a typical pair’s Q3 by "
@@ -124,8 +124,9 @@ def _blocks(r: Results) -> list[Block]:
     tables = {scale: table for scale in r.scales if len(table := _pairs(r, scale))}
     if not tables:
         return readings
-    flagged, room = sum(int(own["flag"].sum()) for own in tables.values()), _MOST_ROWS // len(tables)
-    shown = pd.concat([own.head(min(max(own["flag"].sum(), _FEWEST_ROWS), room)) for own in tables.values()])
+    flagged = sum(int(own["flag"].sum()) for own in tables.values())
+    room = _MOST_ROWS if flagged <= _MOST_ROWS else _MOST_ROWS // len(tables)
+    shown = pd.concat([own.head(min(own["flag"].sum() or _FEWEST_ROWS, room)) for own in tables.values()])
     # Only a high Q3 is flagged, so the bar starts at the expectation.
     drawn = shown.assign(lower=shown["expected"], upper=shown["limit_upper"])
     largest = Figure(

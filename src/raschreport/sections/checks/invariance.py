@@ -13,6 +13,7 @@ from raschreport.sections.results import MOST_ITEMS, Results, records
 from raschreport.sections.topic import Check
 from raschreport.statistics.dif import FEWEST_PEOPLE, LARGE, MODERATE, Grouping
 
+_CAUSES = ("dif", "nonuniform_dif")
 _MOST_NAMED, _MOST_PANELS, _MOST_GROUPS_DRAWN, _MOST_ROWS = 3, 6, 11, 8
 
 
@@ -57,13 +58,14 @@ def _verdict(r: Results, scale: str) -> rules.Verdict:
     flagged = {*shifts.loc[shifts["flag"], "item"], *slopes.loc[slopes["flag"], "item"]}
     small = sum(len(_small_groups(r, grouping, scale)) for grouping in r.analysis.groupings)
     apart = f", apart from {w.count(small, 'group')} too small to test" * bool(small)
+    kinds = "uniform or non-uniform" if len(slopes) else "uniform"
     verdict = judgement.judge(
         r,
         scale,
-        ("dif", "nonuniform_dif"),
+        _CAUSES,
         flagged=judgement.tally(len(flagged), shifts["item"].nunique(), "item") + apart * bool(flagged),
         marked=bool((shifts["flag"] & (shifts["size"] != "negligible")).any()),
-        clean=f"no {'uniform or non-uniform' if len(slopes) else 'uniform'} DIF by {w.some(variables, 3, 'or')}{apart}",
+        clean=f"no {kinds} DIF by {w.some(variables, 3, 'or')}{apart}",
         weak=any(judgement.half_width(own) >= rules.WEAK_DIF for _, own in shifts.groupby("variable")),
     )
     return rules.Verdict(rules.PARTLY, verdict.evidence) if small and verdict.word == rules.MET else verdict
@@ -88,7 +90,8 @@ def _shifted(found: pd.DataFrame, variable: str) -> str:
     )
     lead = f"For each SD more of {variable}"
     if rows[0].group:
-        lead = f"{f'For {w.group(rows[0].group)} against' if one_group else 'Against'} {w.group(rows[0].reference)}"
+        reference = w.group(rows[0].reference)
+        lead = f"For {w.group(rows[0].group)} against {reference}" if one_group else f"Against {reference}"
     more = f"; {w.count(rest, 'smaller shift')} {w.be(rest)} flagged too" if rest else ""
     return f"{lead}, {cases}{more}."
 
@@ -110,12 +113,7 @@ def _gaps(r: Results, grouping: Grouping, scale: str) -> Text:
     small, every = _small_groups(r, grouping, scale), " in every group" * (len(grouping.names) > 2)
     return w.say(
         w.only(small, f"Too few people are informative to test {w.some(small, 3, 'or')}."),
-        w.only(
-            few,
-            f"Too few are informative to test {w.items(few, 3, 'or')}{every}.".replace(
-                "few", "few" if small else "few people", 1
-            ),
-        ),
+        w.only(few, f"Too few informative people answered {w.items(few, 3, 'or')} for a test{every}."),
         w.only(
             by_design,
             f"By design there is no comparison for {w.items(by_design, 3, 'or')}, which not every group has.",
@@ -147,6 +145,7 @@ def _reading(r: Results, scale: str, variable: str) -> Paragraph:
         ),
         w.only(len(slopes), f"Non-uniform DIF is flagged in {steeper or 'no item'}."),
         judgement.meaning(_verdict(r, scale)) if number or steeper else None,
+        judgement.unflagged(r, scale, _CAUSES, [*found["item"], *crossed["item"]], variable),
         _gaps(r, grouping, scale) if grouping else None,
     )
 

@@ -16,6 +16,7 @@ from raschreport.sections.results import Results, records
 from raschreport.sections.topic import Check
 
 _MOST_ROWS, _MOST_WORST, _FEW_PEOPLE = 24, 12, 30
+_CAUSES = ("miskeyed", "discrimination")
 _LIMITS = "Family-wise 95% limits"
 
 
@@ -102,6 +103,7 @@ def _reading(r: Results, scale: str) -> Paragraph:
             "beyond the trait, and it makes the others seem to overfit.",
         ),
         judgement.meaning(verdict) if kinds else None,
+        judgement.unflagged(r, scale, _CAUSES, found["item"]),
         w.only(
             not kinds and verdict.word == rules.INCONCLUSIVE,
             "This is weak evidence of fit, since chance alone can move a typical item’s infit by "
@@ -218,7 +220,8 @@ def _curves(r: Results, scale: str) -> list[Figure]:
         table,
         f"Item characteristic curves{r.of(scale)}",
         alt="One panel per item shows observed and expected mean scores along the trait.",
-        note=f"The informative people are in {w.count(table['bin'].max(), 'bin')} by their WLE. The line is the "
+        note=f"The informative people are in {w.count(table['bin'].max(), 'bin')} by their WLE. "
+        "The line is the "
         "mean score (counted from 0) expected given their totals, and the band holds 95% of replicates, bin "
         "by bin. Points are observed means; diamonds lie outside the band.",
         supplement=r.long or r.several,

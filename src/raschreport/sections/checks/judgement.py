@@ -1,6 +1,6 @@
 """From a check's flags to its verdict, in the light of the diagnosis."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -68,6 +68,20 @@ def meaning(verdict: rules.Verdict) -> str | None:
         rules.MINOR: "This is too little to call for action.",
         rules.SECONDARY: "This is secondary: it no longer matters once the diagnosed causes are allowed for.",
     }.get(verdict.word)
+
+
+def unflagged(
+    r: Results, scale: str, causes: Collection[str], flagged: Iterable[str], variable: str = ""
+) -> str | None:
+    """Reconciles a section with the diagnosis, where that names only items that the section does not flag."""
+    named = set(flagged)
+    later = [
+        own.label
+        for own in _among(r, r.causes, scale, causes)
+        if own.finding.variable == variable and not own.finding.subscale and named.isdisjoint(own.at_fault)
+    ]
+    when = "With earlier causes allowed for" if len(r.causes) > 1 else "By its own test"
+    return f"{when}, the diagnosis finds {w.clauses(later)}." if later and r.reported else None
 
 
 def tally(flagged: int, tested: int, noun: str) -> str:

@@ -72,7 +72,10 @@ def _reading(r: Results) -> Block:
         if r.several
         else _doubt(row),
         w.only(
-            allowed, f"Once {allowed} allowed for, the reliability of the sum score is {n.bounded(value)}."
+            allowed,
+            "At point estimates and with a normal population, the sum score’s reliability is "
+            f"{n.bounded(r.diagnosis.outlook.reliability_before)}, and {n.bounded(value)} once {allowed} "
+            "allowed for.",
         ),
         w.only(
             not r.several and row.estimate - row.psi >= _NOTABLE_GAP,
@@ -102,6 +105,8 @@ def _table(r: Results) -> Table:
         row for own in (r, *r.others) if own.converged or own is r for row in records(own.own("reliability"))
     ]
 
+    shape = r.analysis.population.shape
+
     def psi(value: float, people: int) -> list[str]:
         return ["< 0" if value < 0 else n.bounded(value), f"{people:,}"]
 
@@ -121,6 +126,11 @@ def _table(r: Results) -> Table:
             ", from pairwise covariances" * (not r.complete),
         ),
         w.only(r.several, "The partial credit scale is that of the sum score."),
+        w.only(
+            shape and shape.kind == "flexible",
+            f"{'Its' if r.several else 'The'} RMU rests on how the flexible population spreads the people "
+            "with extreme totals.",
+        ),
         w.only(
             any("< 0" in row for row in rows),
             "PSI is negative when the WLEs vary less than their errors imply.",
