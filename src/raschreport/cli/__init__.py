@@ -157,4 +157,9 @@ def _write(report: Any, source: Path, given: dict[str, Any]) -> int:
             status = max(status, _failed(error))
         else:
             show("\n".join(paths))
+    if not status and (advised := report.next_step):
+        from raschreport.source import call
+
+        # Not through `say`: this is Python, and is not to be restated as options.
+        show(f"raschreport: next step, in Python: {call('report.revise', advised)}", sys.stderr)
     return status

@@ -229,6 +229,18 @@ class Cause:
         )
 
     @property
+    def told(self) -> str:
+        """Its label, with its size and consequence in parentheses."""
+        own = self.finding
+        facts = [self.size]
+        if not own.matters:
+            facts.append("too small to matter")
+        elif math.isfinite(own.consequence):
+            facts.append(f"{self.brief_cost} when allowed for")
+        scale = f" for {own.scale}" * (own.scale != "pcm")
+        return f"{self.label}{scale}{' within a set of items' * bool(own.subscale)} ({'; '.join(facts)})"
+
+    @property
     def action(self) -> str:
         """Its step in a word or two. Empty if it has none."""
         return w.some(_ACTIONS[key] for key in self.finding.step or {})

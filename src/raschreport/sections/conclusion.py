@@ -63,8 +63,8 @@ def _parts(r: Results) -> str:
     enough = [scale for scale, value in values.items() if round(value, 2) >= rules.FOR_GROUPS]
     which = {0: "neither is", len(values): "both are"}.get(len(enough), f"only {w.some(enough)} is")
     return (
-        f"The sum score blends two traits, so it is a summary and no interval measure; taken apart, {which} "
-        "measured reliably enough to compare groups."
+        "The sum score blends two traits, so it is a summary rather than an interval measure; taken apart, "
+        f"{which} measured reliably enough to compare groups."
     )
 
 

@@ -128,7 +128,7 @@ def _other(r: Results) -> Section:
 
     def brief(block: Block) -> Block:
         if isinstance(block, Figure):
-            return replace(block, spare=block.spare or not block.key.endswith("_targeting") or r.several)
+            return replace(block, spare=True)
         full = isinstance(block, Table) and block.key.endswith("_intervals")
         return replace(block, spare=True) if full and isinstance(block, Table) else block
 

@@ -54,14 +54,7 @@ def _why(before: Round, after: Round, actions: set[str | None]) -> Text:
         if own.cause in _BROAD and not divided and not any(set(members) <= touched for members in own.sets):
             continue
         if (divided or named - answered) and answers and set(own.items) <= known:
-            cause = Cause(own, {})
-            effect = f"{cause.brief_cost} when allowed for" if own.matters else "too small to matter"
-            within = " within a set of items" * bool(own.subscale)
-            reasons.append(
-                f"{cause.label}{within} ({cause.size}; {effect})".replace(
-                    f"; {n.NOT_AVAILABLE} when allowed for", ""
-                )
-            )
+            reasons.append(Cause(own, {}).told)
             answered |= touched if divided else named
     rest = [item["name"] for item in before.items if item["name"] in touched - answered]
     if not reasons:
