@@ -152,7 +152,7 @@ def _small(values: NDArray[np.int8], person: NDArray[np.intp] | None) -> Iterato
     if values.shape[1] == 2:
         yield "With only two items, people are measured coarsely and most checks of fit say little."
     answered = (values != MISSING).any(axis=1)
-    people = np.count_nonzero(answered if person is None else np.bincount(person[answered]))
+    people = int(np.count_nonzero(answered if person is None else np.bincount(person[answered])))
     if people < FEW_PEOPLE:
         yield (
             f"Only {counted(people, 'person', 'people')} responded. Estimates are imprecise and lean on the "
