@@ -15,7 +15,7 @@ from raschreport.diagnosis import Diagnosis, sample
 from raschreport.diagnosis.evidence import COLUMNS
 from raschreport.diagnosis.trial import Trial, part_of
 from raschreport.models.scores import Patterns, scores_of
-from raschreport.responses import prepare, revise
+from raschreport.responses import prepare, prepare_study, revise
 
 
 def check(responses, model="auto"):
@@ -81,6 +81,17 @@ def test_very_many_people_are_sampled(survey, monkeypatch):
     data.traits[:, 4] += data.focal
     diagnosis = Diagnosis(data.responses(covariates="age"))
     assert (diagnosis.people, diagnosis.next_step) == (2000, {"split": {"q4": "sex"}})
+
+
+def test_a_person_counts_once_however_many_occasions_there_are(survey):
+    data = survey(people=300)
+    once = pd.DataFrame(data.values()).add_prefix("q").assign(who=range(300), sex=data.focal > 0)
+    long = pd.concat([once.assign(visit=n) for n in range(4)], ignore_index=True)
+    repeated = Diagnosis(prepare_study(long, items="q*", id="who", time="visit", groups="sex"))
+    single = Diagnosis(prepare(once, items="q*", groups="sex"))
+    assert repeated.people == 300
+    assert repeated.table.empty
+    pd.testing.assert_frame_equal(repeated.evidence("slopes"), single.evidence("slopes"), atol=1e-3)
 
 
 def test_neither_pymc_nor_matplotlib_is_imported():

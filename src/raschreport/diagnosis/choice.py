@@ -10,8 +10,9 @@ from scipy.stats import chi2
 
 from raschreport.diagnosis import structure
 from raschreport.diagnosis.evidence import Evidence
-from raschreport.diagnosis.findings import LEVEL, Finding
-from raschreport.diagnosis.trial import SPLINE_TERMS, Trial, gain
+from raschreport.diagnosis.findings import FEWEST_ITEMS, LEVEL, Finding
+from raschreport.diagnosis.trial import SPLINE_TERMS, Trial, gain, part_of
+from raschreport.models.scores import Scores
 
 # The lowest category must hold this share of all responses, and this share of every item's.
 FLOOR, FLOOR_OF_EACH = 0.4, 0.1
@@ -59,7 +60,9 @@ class Choice:
     gain_slopes: float = math.nan
     gain_two_sets: float = math.nan
     # The hurdle model's lead over the best of the last three, when all have a flexible population.
+    # Against a rival in `allowed_for`, it is the lead once the hurdle model allows for that fault as well.
     lead: float = math.nan
+    allowed_for: tuple[Reason, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,18 @@ class Population:
         return cls(evidence.scores.name, max(p, float(np.finfo(float).eps)), gained, rejected, share)
 
 
+def _gain_in_larger_set(pcm: Evidence, parts: tuple[Scores, Scores]) -> float:
+    """The hurdle model's gain among the items on one side of the strongest contrast."""
+    block = structure.strongest(pcm)[0]
+    assert block is not None
+    columns = pcm.scores.columns[max(~block.members, block.members, key=np.sum)]
+    kept = [np.flatnonzero(np.isin(own.columns, columns)) for own in (pcm.scores, *parts)]
+    if min(map(len, kept)) < FEWEST_ITEMS:
+        return -math.inf
+    whole, *halves = map(part_of, (pcm.scores, *parts), kept)
+    return gain(Trial(*halves, flexible=True), Trial(whole, flexible=True))
+
+
 def _compared(choice: Choice, scales: Mapping[str, Evidence]) -> Choice:
     pcm, parts = scales["pcm"], (scales["presence"].scores, scales["severity"].scores)
     hurdle = Trial(*parts)
@@ -105,11 +120,20 @@ def _compared(choice: Choice, scales: Mapping[str, Evidence]) -> Choice:
     }
     flexible, sets = Trial(*parts, flexible=True), structure.two_sets(pcm)
     leads = {reason: gain(flexible, rival) for reason, rival in rivals.items() if rival}
+    behind = tuple(reason for reason, lead in leads.items() if lead < MARGIN)
+    # A scale can have a hurdle and another fault too. The gain then stays when that fault is allowed for.
+    if leads["population"] >= MARGIN > leads["slopes"]:
+        sloped = Trial(*parts, slopes=True, flexible=True)
+        if sloped.correlation <= ONE_TRAIT:
+            leads["slopes"] = max(leads["slopes"], gain(sloped, pcm.sloped_flexible))
+    if min(leads["population"], leads["slopes"]) >= MARGIN > leads.get("two sets", MARGIN):
+        leads["two sets"] = max(leads["two sets"], _gain_in_larger_set(pcm, parts))
     choice = replace(
         choice,
         gain_slopes=gain(pcm.sloped, pcm.normal),
         gain_two_sets=gain(sets, pcm.normal) if sets else math.nan,
         lead=min(leads.values()),
+        allowed_for=tuple(reason for reason in behind if leads[reason] >= MARGIN),
     )
     if choice.lead < MARGIN:
         simplest: Reason = "population" if leads["population"] < MARGIN else min(leads, key=leads.__getitem__)

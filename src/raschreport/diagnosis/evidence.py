@@ -31,7 +31,7 @@ COLUMNS = {
 # A normal population is given up for slopes if a flexible one gains this much in log-likelihood, and this
 # much a person. Slighter departures are common, and slopes are customarily those of a normal population.
 _CLEARLY_FLEXIBLE = float(chi2.isf(1e-3, SPLINE_TERMS)) / 2
-_FAR_FROM_NORMAL = 0.04
+_FAR_FROM_NORMAL = 0.05
 
 
 def _interval(estimate: Floats, sd: Floats) -> dict[str, Floats]:

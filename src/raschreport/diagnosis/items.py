@@ -47,6 +47,20 @@ def _dropping(evidence: Evidence, items: Ints) -> Step | None:
     return {"drop": list(evidence.names(np.sort(items)))} if enough else None
 
 
+def _beyond_slope(evidence: Evidence, own: Comparison) -> Floats:
+    """Each item's shift given its slope, less what that slope alone would show.
+
+    Of two people with the same total, the one from the higher group is likely the higher in trait, by the
+    group difference times the share of the variance that the total leaves open. A steep item picks that up.
+    """
+    fit, (shift, slope, _) = evidence.normal, evidence.crossed[own].estimate
+    mean, sd = (each[own.pattern] for each in fit.persons)
+    feature = own.feature - own.feature.mean()
+    explained = (feature @ mean) / (feature @ feature) / max(fit.reliability, 0.1)
+    within = max(1 - explained**2 * feature.var(), 0.1)
+    return shift - slope * explained * fit.sds[0] * np.mean(sd**2) / within
+
+
 def _biased(
     evidence: Evidence, cause: Cause, own: Comparison, shifts: Shifts, level: float
 ) -> Finding | None:
@@ -58,8 +72,13 @@ def _biased(
         bound = 2 * (SLOPE_RATIO - 1) / (SLOPE_RATIO + 1) * np.maximum(1 + crossed.estimate[1], 0.5)
     real = np.fmax(crossed.z[0 if cause == "dif" else 2] ** 2, shifts.z**2 * (crossed.z[1] ** 2 < 9))
     apart = ~shifts.anchor & (real > _BEYOND_SLOPE * crossed.z[1] ** 2)
+    size = np.abs(shifts.estimate)
+    if cause == "dif":
+        left, sloped = np.abs(_beyond_slope(evidence, own)), np.abs(crossed.z[1]) > 2
+        apart &= ~sloped | (left > 3 * crossed.sd[0])
+        size = np.where(sloped, np.minimum(size, left), size)
     p_adj = np.where(apart, evidence.shift_p(own, shifts), np.nan)
-    items, matters = _chosen(shifts.z, p_adj, np.abs(shifts.estimate) >= bound, level)
+    items, matters = _chosen(shifts.z, p_adj, size >= bound, level)
     if not len(items):
         return None
     step = _dropping(evidence, items)

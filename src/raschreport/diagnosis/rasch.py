@@ -6,12 +6,14 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import block_diag
 
-from raschreport.diagnosis.trial import THRESHOLD_SD, Trial, at_or_above, climb, diagonal
+from raschreport.diagnosis.trial import Trial, at_or_above, climb, diagonal
 from raschreport.kernels import Floats
 from raschreport.models.scores import Scores
 from raschreport.statistics.conditional import Conditional
 from raschreport.statistics.tallies import expectations
 
+# A weak prior keeps the thresholds beside an unused category finite.
+THRESHOLD_SD = 6.0
 # Among more items than this, one item's thresholds are as good as independent of the others'.
 _LINKS_MATTER = 60
 

@@ -20,7 +20,7 @@ from raschreport.models.laplace import LogDensity
 from raschreport.models.scores import Scores, distinct
 
 # Weak normal priors keep the estimates finite where a category is unused or an item separates perfectly.
-THRESHOLD_SD, _SLOPE_SD, _SPLINE_SD = 6.0, 4.0, 3.0
+_THRESHOLD_SD, _SLOPE_SD, _SPLINE_SD = 25.0, 10.0, 3.0
 SPLINE_TERMS = 12
 _SPLINE_REACH, _REACH = 2.5, 5.0
 _RUN = 50
@@ -87,7 +87,7 @@ class _Part:
         spread = (slopes * loading / sd)[item] * (step - 0.5 - mean[item])
         thresholds = seen[item, step - 1] - seen[item, step] + spread
         self.start = np.append(thresholds, slopes if free else slopes[0])
-        self.prior_sd = np.where(np.arange(len(self.start)) < len(item), THRESHOLD_SD, _SLOPE_SD)
+        self.prior_sd = np.where(np.arange(len(self.start)) < len(item), _THRESHOLD_SD, _SLOPE_SD)
 
     def split(self, x: Floats) -> tuple[Floats, Floats]:
         size = len(self.scores.item_of)
@@ -233,7 +233,10 @@ class Trial:
     def correlation(self) -> float:
         both = np.stack(np.meshgrid(self._nodes, self._nodes, indexing="ij")).reshape(2, -1)
         covariance = np.cov(both, aweights=self._weights.ravel(), ddof=0)
-        sign = np.sign(np.prod(self._x[self._ends[:-2] - 1]))
+        slopes = (
+            part.split(x)[1] for part, x in zip(self._parts, np.split(self._x, self._ends), strict=False)
+        )
+        sign = np.prod([np.sign(np.median(own)) for own in slopes])
         return float(sign * covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1]))
 
     def slope_covariance(self) -> Floats:
@@ -264,7 +267,7 @@ class Trial:
             """Each item's thresholds and then its slope, item by item, and last the spline's coefficients."""
             steps, slopes = np.isin(scores.item_of, items), np.cumsum(scores.top[items] + 1) - 1
             information = block_diag(*(blocks[i] for i in items), population)
-            prior = np.full(slopes[-1] + 1, THRESHOLD_SD**-2)
+            prior = np.full(slopes[-1] + 1, _THRESHOLD_SD**-2)
             prior[slopes] = _SLOPE_SD**-2
             information[np.diag_indices(len(prior))] += prior
             mask, values = scores.mask[:, items], np.maximum(scores.values[:, items], 0)
