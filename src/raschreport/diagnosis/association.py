@@ -169,6 +169,6 @@ class Search:
         members = min(found, key=lambda each: each[0])[1] > 0
 
         def rank(side: Bools) -> tuple[int, float]:
-            return side.sum(), -float(self._coefficients[np.ix_(side, side)].sum())
+            return int(side.sum()), -float(self._coefficients[np.ix_(side, side)].sum())
 
         return self.block(min(members, ~members, key=rank))

@@ -156,7 +156,7 @@ class Evidence:
     def slope_p(self) -> Floats:
         """Adjusted over the items. A sum is expected to be flat, since it holds what its parts share."""
         z = np.where(self.summed, np.nan, self.slope_test.z)
-        return adjusted(z, np.isfinite(z).sum())
+        return adjusted(z, int(np.isfinite(z).sum()))
 
     @cached_property
     def slopes(self) -> pd.DataFrame:

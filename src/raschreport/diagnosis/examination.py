@@ -153,7 +153,7 @@ class Examination:
 
     @cached_property
     def _found(self) -> tuple[list[Finding], list[Finding]]:
-        passed = []
+        passed: list[Finding] = []
         for finding in self._candidates():
             if finding.matters and not self._measured(finding).kept:
                 return self._unburied(finding), passed

@@ -42,7 +42,8 @@ def _sum_score_gap(evidence: Evidence, comparison: Comparison, items: Ints, cros
     """The largest gap over the people's range: between the groups, or between one SD below and above."""
     rasch, top = evidence.rasch, evidence.scores.top
     group = rasch.given.group_of[comparison.pattern]
-    trait = np.linspace(*np.quantile(rasch.location[group], [0.01, 0.99]), 101)
+    lowest, highest = np.quantile(rasch.location[group], [0.01, 0.99])
+    trait = np.linspace(lowest, highest, 101)
     weights = rasch.variance[group][:, items] + 1e-12
     feature, location = (
         own @ weights / weights.sum(axis=0) for own in (comparison.feature, rasch.location[group])

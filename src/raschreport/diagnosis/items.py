@@ -72,13 +72,13 @@ def _biased(
         bound = 2 * (SLOPE_RATIO - 1) / (SLOPE_RATIO + 1) * np.maximum(1 + crossed.estimate[1], 0.5)
     real = np.fmax(crossed.z[0 if cause == "dif" else 2] ** 2, shifts.z**2 * (crossed.z[1] ** 2 < 9))
     apart = ~shifts.anchor & (real > _BEYOND_SLOPE * crossed.z[1] ** 2)
-    size = np.abs(shifts.estimate)
+    extent = np.abs(shifts.estimate)
     if cause == "dif":
         left, sloped = np.abs(_beyond_slope(evidence, own)), np.abs(crossed.z[1]) > 2
         apart &= ~sloped | (left > 3 * crossed.sd[0])
-        size = np.where(sloped, np.minimum(size, left), size)
+        extent = np.where(sloped, np.minimum(extent, left), extent)
     p_adj = np.where(apart, evidence.shift_p(own, shifts), np.nan)
-    items, matters = _chosen(shifts.z, p_adj, size >= bound, level)
+    items, matters = _chosen(shifts.z, p_adj, extent >= bound, level)
     if not len(items):
         return None
     step = _dropping(evidence, items)
@@ -123,7 +123,8 @@ def _ratios(evidence: Evidence) -> tuple[Floats, Floats]:
         rests = (slopes[ordinary & (np.arange(len(slopes)) != i)] for i in range(len(slopes)))
         return slopes / [np.median(rest if len(rest) else slopes) for rest in rests]
 
-    ratio, merged = map(against_others, (slopes, slopes / [_stretch(item.coding) for item in evidence.items]))
+    stretch = np.array([_stretch(item.coding) for item in evidence.items])
+    ratio, merged = against_others(slopes), against_others(slopes / stretch)
     return ratio, np.clip(1, np.minimum(ratio, merged), np.maximum(ratio, merged))
 
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.linalg import block_diag
 
 from raschreport.diagnosis.trial import Trial, at_or_above, climb, diagonal
-from raschreport.kernels import Floats
+from raschreport.kernels import Floats, Ints
 from raschreport.models.scores import Scores
 from raschreport.statistics.conditional import Conditional
 from raschreport.statistics.tallies import expectations
@@ -63,7 +63,7 @@ class Rasch:
 
     def _within_items(self) -> list[Floats]:
         """Each item's information on its own thresholds, with the prior's."""
-        blocks = []
+        blocks: list[Floats] = []
         for i, top in enumerate(self.scores.top):
             groups, steps = self.mask[:, i], np.arange(top)
             size = self.given.size[groups]
@@ -88,7 +88,7 @@ class Rasch:
         return vectors / np.maximum(np.abs(values), THRESHOLD_SD**-2) @ vectors.T
 
     @cached_property
-    def people(self) -> Floats:
+    def people(self) -> Ints:
         """People with a residual on each item."""
         return self.given.size @ self.mask
 

@@ -110,7 +110,7 @@ class _Part:
 
     def basis(self, nodes: Floats) -> sparse.sparray:
         """Coordinates in which that information is the identity at the start."""
-        people = np.outer(self.scores.frequencies.sum(axis=1), softmax(-(nodes**2) / 2))
+        people = np.outer(self.scores.frequencies.sum(axis=1, dtype=float), softmax(-(nodes**2) / 2))
         roots, follow, left = [], [], []
         for block in self.complete_information(self.start, nodes, people):
             covariance = np.linalg.inv(block[:-1, :-1] + np.eye(len(block) - 1) / 2)
@@ -129,6 +129,8 @@ class Trial:
     def __init__(
         self, *parts: Scores, slopes: bool = False, flexible: bool = False, non_cases: bool = False
     ) -> None:
+        rows: Ints
+        self._row_of: Ints
         if slopes:
             rows = self._row_of = np.arange(len(parts[0].count))
         else:
@@ -171,7 +173,7 @@ class Trial:
             table = np.outer(z, part.values @ slopes) - log_normaliser.T @ part.mask.T
             tables.append(np.ascontiguousarray(table))
             log_rows += normalise(tables[-1])
-            value -= part.scores.passed @ thresholds
+            value -= float(part.scores.passed @ thresholds)
             chances.append(chance)
         log_weights = self._spline @ shape - z**2 / 2
         if len(angle):
@@ -203,7 +205,7 @@ class Trial:
         if len(angle):
             excess = self._weights * ((tables[0] * (count / likelihood)) @ tables[1].T - count.sum())
             gradient.append([-np.sum(excess * across * (sinh * z - cosh * z[:, None]))])
-        return value + self._count @ log_rows, np.concatenate(gradient) - x / self._prior_sd**2
+        return value + float(self._count @ log_rows), np.concatenate(gradient) - x / self._prior_sd**2
 
     @cached_property
     def _population(self) -> tuple[float, float]:
