@@ -195,6 +195,16 @@ def test_own_text_and_template(tmp_path, monkeypatch):
     assert PdfReader("r.pdf").pages[0].mediabox.width == 612
 
 
+def test_a_page_stands_alone_whether_or_not_own_text_brings_files(tmp_path):
+    curves().savefig(tmp_path / "plot.png", dpi=30)
+    own = with_text(TINY, {"summary": f'<img src="{(tmp_path / "plot.png").as_uri()}">'})
+    plain, with_file = (render(d, [tmp_path / "r.html"])[0].read_text("utf-8") for d in (TINY, own))
+    for page in (plain, with_file):
+        assert "report-float" in page.split("<body")[0]
+        assert not re.search(r'(src|<link [^>]*href)="(?!data:)', page)
+    assert "data:image/png" in with_file
+
+
 def test_a_failing_format_costs_neither_the_others_nor_the_earlier_file(tmp_path):
     (tmp_path / "r.pdf").write_bytes(b"earlier")
     document = with_text(TINY, {"summary": "```{=typst}\n#no-such-function()\n```"})

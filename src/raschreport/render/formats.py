@@ -25,6 +25,11 @@ class _Format(NamedTuple):
 _FORMATS = {".html": _Format("html", "svg"), ".pdf": _Format("typst", "svg"), ".docx": _Format("docx", "png")}
 
 
+_STYLE_LINK = b'<link rel="stylesheet" href="style/report.css">'
+# In the user's own text: a tag, a shortcode, options, or an image that is not one of the report's figures.
+_MAY_BRING_FILES = re.compile(rb"(?<!\\)<[A-Za-z]|\{\{<|\n\n---\n|(?<!\\)!\[(?!\]\(figures/)")
+
+
 def _suffix(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in _FORMATS:
@@ -71,7 +76,7 @@ def render(
         runs: dict[str, Future[tuple[bytes, list[str]]]] = {}
         # HTML takes its figures afterwards, so Quarto runs while they are drawn and never parses them.
         if ".html" in suffixes:
-            runs[".html"] = threads.submit(_run, quarto, project, ".html", "-M", "figures-later:true")
+            runs[".html"] = threads.submit(_run_html, quarto, project, plain=template is None)
         if suffixes == {".html"}:
             # The workers and Quarto fill the cores, so drawing here too would only hold Quarto up.
             images.submit(figures, file_types(outputs))
@@ -106,6 +111,15 @@ def _run(quarto: Quarto, files: dict[str, bytes], suffix: str, *options: str) ->
         log = quarto.run("render", SOURCE, "--to", to, "--output", output, *options, folder=folder)
         said = re.findall(r"^\[?WARN(?:ING)?\]?:? (?:\(.*?:\d+\) )?(.+)$", log, re.M)
         return (folder / output).read_bytes(), said
+
+
+def _run_html(quarto: Quarto, files: dict[str, bytes], *, plain: bool) -> tuple[bytes, list[str]]:
+    """Quarto embeds files in a second run of Pandoc, which a page with only our style sheet can spare."""
+    if plain and not _MAY_BRING_FILES.search(files[SOURCE]):
+        options = files["_quarto.yml"].replace(b"embed-resources: true", b"embed-resources: false")
+        files = files | {"_quarto.yml": options}
+    page, said = _run(quarto, files, ".html", "-M", "figures-later:true")
+    return page.replace(_STYLE_LINK, b"<style>\n%s</style>" % files["style/report.css"]), said
 
 
 def _embed(page: bytes, drawn: dict[str, bytes]) -> bytes:

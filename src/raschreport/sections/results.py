@@ -1,9 +1,9 @@
 """The analysis as the sections read it: one model's tables, with items and scales by their names."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,7 @@ class Results:
             name for name, own in self.responses.covariates.items() if isinstance(own, np.ndarray)
         ]
         self.summed = [item.name for item in self.responses.items if len(item.parts) > 1]
-        self._tables: dict[str, pd.DataFrame] = {}
+        self._made: dict[Hashable, Any] = {}
 
     def about(self, model: str) -> "Results":
         other = copy(self)
@@ -104,14 +104,22 @@ class Results:
         """The rounds before this one."""
         return self.history.rounds() if self.history else []
 
+    def once[T](self, make: Callable[..., T], *arguments: Hashable) -> T:
+        """`make(self, *arguments)`, remembered. It must not depend on which model is in view."""
+        if (make, arguments) not in self._made:
+            self._made[make, arguments] = make(self, *arguments)
+        return cast(T, self._made[make, arguments])
+
+    def _table(self, name: str, scale: str | None) -> pd.DataFrame:
+        if scale is not None:
+            return self(name)[self(name)["scale"] == scale]
+        table = self.analysis.tables[name]
+        columns = table.columns.intersection(["item", "item_1", "item_2"])
+        return table.assign(**{c: [self.names.get(v) for v in table[c].tolist()] for c in columns})
+
     def __call__(self, name: str, scale: str | None = None) -> pd.DataFrame:
         """A table of all models, or one scale's rows of it."""
-        if name not in self._tables:
-            table = self.analysis.tables[name]
-            columns = table.columns.intersection(["item", "item_1", "item_2"])
-            self._tables[name] = table.assign(**{c: [self.names.get(v) for v in table[c]] for c in columns})
-        table = self._tables[name]
-        return table if scale is None else table[table["scale"] == scale]
+        return self.once(Results._table, name, scale)
 
     def own(self, name: str) -> pd.DataFrame:
         """This model's rows of a table."""
@@ -124,6 +132,9 @@ class Results:
         return next(row for row in rows if all(getattr(row, key) == value for key, value in where.items()))
 
     def rows(self, name: str, scale: str | None = None) -> list[Any]:
+        return self.once(Results._rows, name, scale)
+
+    def _rows(self, name: str, scale: str | None) -> list[Any]:
         return records(self(name, scale))
 
     def informative(self, scale: str) -> int:

@@ -22,6 +22,10 @@ _LIMITS = "Family-wise 95% limits"
 
 def statistics(r: Results, scale: str) -> pd.DataFrame:
     """Infit's columns beside item-restscore's (prefixed `gamma_`), worst first, with `kind` where flagged."""
+    return r.once(_statistics, scale)
+
+
+def _statistics(r: Results, scale: str) -> pd.DataFrame:
     gamma = r("restscore", scale).drop(columns=["scale", "item"]).add_prefix("gamma_")
     table = r("infit", scale).join(gamma)
     under = np.where(table["flag"], table["excess"] > 0, table["gamma_excess"] < 0)
