@@ -60,6 +60,7 @@ def test_format_1_opens_whole(monkeypatch):
     assert set(loaded.tables["dif"]["variable"]) == {"arm"}
     assert "Für Elise" in repr(loaded.sections["data"])
     assert "Own" in repr(loaded.sections["data"])
+    assert "None (the original items)" in repr(loaded.sections["revisions"])
 
 
 def test_damage_is_named_and_never_gives_other_numbers(saved, tmp_path):

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytest
 from simulate import partial_credit, simulate
 
@@ -58,6 +59,15 @@ def miskeyed(traits, thresholds, group, rng):
 
 def bimodal(traits, thresholds, group, rng):
     traits[:] = 0.3 * traits + rng.choice([-1.2, 3], (len(traits), 1), p=[0.7, 0.3])
+
+
+def own_model():
+    def skewed():
+        return pm.SkewNormal.dist(sigma=pm.HalfNormal("spread", 3), alpha=1)
+
+    return planted(
+        people=200, items=4, population=skewed, priors={"threshold": pm.StudentT.dist(nu=4, sigma=2)}
+    )
 
 
 def bank():
@@ -120,6 +130,7 @@ CASES = {
     "covariates": lambda: planted(ageing, third=3, covariates="age"),
     "forced_normal": lambda: planted(bimodal, population="normal"),
     "bank": bank,
+    "own": own_model,
     "small": lambda: planted(people=60),
     "numbered": lambda: planted(flat, names=[1, 2, 3, 4, 5, 6]),
     "hostile": lambda: planted(dependent, names=["a", '*b* {} "$x$"', "c", "d", "[@rasch1960] `e`", "f"]),

@@ -112,7 +112,7 @@ def test_a_flagged_point_is_drawn_outside_its_bar(any_report):
             assert list(drawn["flag"]) == list(below | (drawn["observed"] > drawn["upper"]))
 
 
-def test_any_section_can_be_omitted(reports):
+def test_any_section_of_a_revised_report_can_be_omitted(reports):
     report = reports("revised")
     for key in report.sections:
         assert f"sec-{key}" + "]" not in body(

@@ -125,7 +125,7 @@ class Cause:
         first, named, number = self.item(faulty[0]), self.items(faulty), len(faulty)
         elsewhere = [name for name in own.items if name not in faulty]
         also = f", and {self.items(faulty[1:])} {agree(number - 1, 'differs', 'differ')} too" * (number > 1)
-        also += f" (another comparison by {own.variable} finds {self.items(elsewhere)})" * bool(elsewhere)
+        also += f"; another comparison by {own.variable} finds {self.items(elsewhere)}" * bool(elsewhere)
         between = f"in group {w.group(own.group)} than in {w.group(own.reference)}"
         which = f" for {first}" * (number > 1)
         match own.cause:
@@ -149,9 +149,11 @@ class Cause:
                 return f"{named} share more than the trait"
             case "dif":
                 shift = f"{n.number(abs(own.size), 1 if abs(own.size) >= 0.3 else 2)} logits"
-                who = between if own.group else f"for each SD more of {own.variable}"
-                direction = "easier" if own.size > 0 else "harder"
-                return f"at the same level of the trait, {first} is about {shift} {direction} {who}{also}"
+                scores = f"{'higher' if own.size > 0 else 'lower'} on {first}"
+                who = f"people with a higher {own.variable} score {scores} (by about {shift} per SD)"
+                if own.group:
+                    who = f"{w.group(own.group)} scores {scores} than {w.group(own.reference)} (by about {shift})"
+                return f"at the same level of the trait, {'group ' * bool(own.group)}{who}{also}"
             case "nonuniform_dif":
                 return (
                     f"{first} follows the trait {'more' if own.size > 0 else 'less'} closely {between}{also}"
@@ -181,16 +183,16 @@ class Cause:
                 f"errors on average, and {many + ' of them' if many else 'nobody'} by more than one."
             )
         if own.measure == "group_difference":
-            subject = f"The difference in the trait ({w.group(own.group)} less {w.group(own.reference)})"
-            people = (
-                "the groups" if own.group else f"people one SD below and above the mean of {own.variable}"
+            subject = (
+                "The groups differ by" if own.group else f"The trait’s slope per SD of {own.variable} is"
+            )
+            whose = (
+                "their expected scores" if own.group else "expected scores one SD below and above its mean"
             )
             return (
-                f"{subject if own.group else f'The trait’s slope on {own.variable}'} is "
-                f"{n.number(own.before)} logits{' per SD' * (not own.group)} by all items and "
-                f"{n.number(own.after)} by the {w.count(len(own.anchors), 'anchor item')}; at the same "
-                f"level, expected sum scores differ between {people} by up to "
-                f"{n.number(own.sum_score_gap, 1)} points."
+                f"{subject} {n.number(own.before)} logits on all items and {'by ' * bool(own.group)}"
+                f"{n.number(own.after)} on the {w.count(len(own.anchors), 'anchor item')}, and the DIF "
+                f"separates {whose} by up to {n.number(own.sum_score_gap, 1)} points."
             )
         if own.cause in ("wording", "dimensions"):
             return f"The total’s reliability is {before}, but only {after} for what the sets have in common."

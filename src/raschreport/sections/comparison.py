@@ -218,7 +218,9 @@ def _table(r: Results) -> Table:
         ),
     )
     align = "ll" + "r" * (len(header) - 2)
-    return Table("comparison", "Leave-one-out cross-validation", header, rows, align, note, spare=not several)
+    return Table(
+        "comparison", "Leave-one-out cross-validation", header, rows, align, note, r.crowded, not several
+    )
 
 
 def _figures(r: Results) -> list[Figure]:
@@ -233,6 +235,7 @@ def _figures(r: Results) -> list[Figure]:
             f"Replicates are new people{'' if r.complete else ' with the same missing responses'}, and "
             "intervals hold the central 95% of the replicated counts.",
         ),
+        supplement=r.crowded,
     )
     if not r.others:
         return [scores]

@@ -95,6 +95,12 @@ class Results:
         return [own for own in self._diagnosed if not own.finding.matters]
 
     @property
+    def crowded(self) -> bool:
+        """Whether the main text has so many further sections that some figures must make room."""
+        further = [self.rounds, self.responses.covariates, self.repeated, self.analysis.groupings[1:]]
+        return sum(map(bool, [*further, self.several])) > 1
+
+    @property
     def unmendable(self) -> bool:
         """Whether causes matter that no revision answers. Steep items that are better kept do not count."""
         return not self.diagnosis.outlook.worthwhile and not all(own.finding.kept for own in self.causes)

@@ -222,7 +222,7 @@ def _shifts(r: Results, key: str, variable: str) -> Figure:
             w.only(len(drawn) < table["group"].nunique(), f"Only the first {len(drawn)} groups are drawn."),
             r.left_out(shown, table),
         ),
-        supplement=r.items * len(drawn) > 30 or not table["flag"].any(),
+        supplement=r.items * len(drawn) > 30 or r.crowded or not table["flag"].any(),
     )
 
 

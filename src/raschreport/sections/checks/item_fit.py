@@ -158,11 +158,12 @@ def _tables(r: Results) -> list[Table]:
         pd.concat([own.head(_MOST_WORST // len(flagged)) for own in flagged]),
         sum(map(len, flagged)),
     )
-    if not full.supplement or worst.empty:
+    if worst.empty:
         return [full, _unadjusted(r)]
     more = f"These are {len(worst)} of the {count:,} flags." if len(worst) < count else None
     title = "Flagged items with the largest departures in infit"
-    return [_table(r, "worst_items", title, worst, more), full, _unadjusted(r)]
+    short = replace(_table(r, "worst_items", title, worst, more), spare=not full.supplement)
+    return [short, full, _unadjusted(r)]
 
 
 def _unadjusted(r: Results) -> Table:
@@ -228,7 +229,7 @@ def _curves(r: Results, scale: str) -> list[Figure]:
         "The line is the "
         "mean score (counted from 0) expected given their totals, and the band holds 95% of replicates, bin "
         "by bin. Points are observed means; diamonds lie outside the band.",
-        supplement=r.long or r.several,
+        supplement=r.long or r.several or r.crowded,
         spare=False,
     )
 
@@ -247,7 +248,7 @@ def _sections(r: Results) -> list[Section]:
         return [Section("item_fit", "Item fit", readings)]
     tables, curves = _tables(r), [own for scale in r.scales if (own := _curves(r, scale))]
     figures = [
-        *_figure(r, "infit", "Infit", supplement=r.items > 40),
+        *_figure(r, "infit", "Infit", supplement=r.items > 40 or r.crowded),
         *_figure(r, "restscore", "Item–restscore γ", spare=True),
     ]
     guide = w.paragraph(
