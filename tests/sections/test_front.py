@@ -19,8 +19,9 @@ RELEASED_FIGURES = """responses pcm_targeting presence_targeting severity_target
 presence_category_curves severity_category_curves correlation infit restscore pcm_characteristic_curves
 presence_characteristic_curves severity_characteristic_curves q3 q3_pairs loadings information loo_by_item
 sum_scores prior_predictive"""
-RELEASED_TABLES = """summary items pcm_thresholds pcm_threshold_intervals presence_thresholds item_fit q3 parts
-severity_thresholds reliability pcm_scores presence_scores severity_scores comparison convergence sensitivity"""
+RELEASED_TABLES = """summary items pcm_thresholds pcm_threshold_intervals presence_thresholds item_fit q3
+parts severity_thresholds reliability pcm_scores presence_scores severity_scores comparison
+convergence sensitivity"""
 
 
 def fresh(report, template=None, theme=None):

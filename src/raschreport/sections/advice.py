@@ -69,7 +69,8 @@ def outlook(r: Results) -> Text | None:
         )
     tried = w.count(len(ahead.steps), "step")
     if ahead.end == "costly":
-        reason = f"{remedy if len(ahead.steps) == 1 else f'the {tried} that it would take'} would leave {_left(ahead)}"
+        steps = remedy if len(ahead.steps) == 1 else f"the {tried} that it would take"
+        reason = f"{steps} would leave {_left(ahead)}"
     elif ahead.steps:
         reason = f"a cause that matters would remain after {tried}, with {_spent(ahead)}"
     else:

@@ -152,8 +152,9 @@ class Cause:
                 scores = f"{'higher' if own.size > 0 else 'lower'} on {first}"
                 who = f"people with a higher {own.variable} score {scores} (by about {shift} per SD)"
                 if own.group:
-                    who = f"{w.group(own.group)} scores {scores} than {w.group(own.reference)} (by about {shift})"
-                return f"at the same level of the trait, {'group ' * bool(own.group)}{who}{also}"
+                    than = f"than {w.group(own.reference)} (by about {shift})"
+                    who = f"group {w.group(own.group)} scores {scores} {than}"
+                return f"at the same level of the trait, {who}{also}"
             case "nonuniform_dif":
                 return (
                     f"{first} follows the trait {'more' if own.size > 0 else 'less'} closely {between}{also}"

@@ -64,11 +64,20 @@ def reason(r: Results) -> Text:
             w.only(not gains, "It does not fit the responses clearly better than simpler explanations do."),
             models.two_traits(r),
         )
+    gain = (
+        "it fits better than the partial credit model even when that has a flexible population or free slopes"
+    )
+    if choice.allowed_for:
+        faults = w.some(
+            {"slopes": "unequal slopes"}.get(own, "two sets of items") for own in choice.allowed_for
+        )
+        gain = f"it fits better than the partial credit model when both allow for {faults}"
     return w.say(
         md(
-            f"The hurdle model, which separates {parts}, is reported because the lowest category is much "
-            "used, and because it fits better than the partial credit model even when that has a flexible "
-            "population or free slopes."
+            "The hurdle model, which separates {}, is reported because the lowest category is much used, "
+            "and {}.",
+            md(parts),
+            gain,
         ),
         models.two_traits(r),
     )

@@ -139,18 +139,21 @@ def _change(r: Results) -> Text | None:
     return f"A typical person’s {score} must change by at least {amount} to exceed measurement error."
 
 
-def statement(r: Results) -> Text:
-    """The verdict on the score, with how firm it is."""
+def _unsettled(r: Results) -> list[str]:
+    """The requirements of fit that were untested or inconclusive on every scale."""
     found = verdicts(r)
-    open_ = [
+    return [
         name
         for name in ("item fit", "local independence", "unidimensionality")
         if {own.word for own in found[name].values()} <= {rules.INCONCLUSIVE, rules.NOT_TESTED}
     ]
+
+
+def statement(r: Results) -> Text:
+    """The verdict on the score, with how firm it is."""
+    open_ = w.some(_unsettled(r), last="or")
     return w.say(
-        use(r),
-        _change(r),
-        w.only(open_, f"This is provisional, because the data cannot settle {w.some(open_, last='or')}."),
+        use(r), _change(r), w.only(open_, f"This is provisional, because the data cannot settle {open_}.")
     )
 
 
@@ -160,7 +163,15 @@ def _bullet(cause: Cause) -> Text:
 
 def _diagnosis(r: Results) -> list[Block]:
     if not r.causes:
-        return [w.paragraph("No cause of misfit that matters was found.", advice.minor(r, 2))]
+        measures = md(
+            "The model thus converts the score to an interval measure ({}).", w.table(f"{r.scales[0]}_scores")
+        )
+        firm = not r.several and not _unsettled(r)
+        return [
+            w.paragraph(
+                "No cause of misfit that matters was found.", w.only(firm, measures), advice.minor(r, 2)
+            )
+        ]
     whole = [own for own in r.causes if not own.finding.subscale]
     shown, within = whole[: _MOST_CAUSES + (len(whole) == _MOST_CAUSES + 1)], len(r.causes) - len(whole)
     lead = md(

@@ -228,8 +228,8 @@ def rules_section(r: Results) -> Section:
             f"The hurdle model is chosen if the lowest category holds {n.percent(choice.FLOOR)} of all "
             f"responses and {n.percent(choice.FLOOR_OF_EACH)} of every item’s; if its log-likelihood, less "
             f"its added parameters, is {choice.MARGIN:g} ahead of a flexible population, of free slopes and "
-            "of a trait for each of two sets of items; if its traits correlate below "
-            f"{n.bounded(choice.ONE_TRAIT)}; and if presence has a reliability of "
+            "of a trait for each of two sets of items (or ahead once it allows for those too); if its "
+            f"traits correlate below {n.bounded(choice.ONE_TRAIT)}; and if presence has a reliability of "
             f"{n.bounded(choice.MEASURES)}. In cross-validation, a model is clearly behind when it is so by "
             f"more than {rules.SMALLEST_ELPD} and by two standard errors.",
         ),

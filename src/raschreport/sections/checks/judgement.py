@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from raschreport.diagnosis import Outlook
 from raschreport.sections import rules
 from raschreport.sections import wording as w
 from raschreport.sections.causes import Cause
@@ -19,6 +20,11 @@ def _among(r: Results, found: list[Cause], scale: str, causes: Collection[str]) 
         for own in found
         if own.finding.cause in causes and (own.finding.scale == scale or own.finding.scale not in r.scales)
     ]
+
+
+def _dead_end(outlook: Outlook) -> bool:
+    """Whether the steps leave a subscale unmended, so that nothing shows its flags to be secondary."""
+    return any(own.end in ("costly", "no scale") or _dead_end(own) for own in outlook.subscales.values())
 
 
 def judge(
@@ -59,7 +65,9 @@ def judge(
         return rules.Verdict(rules.MINOR, flagged)
     if not r.causes:
         return rules.Verdict(rules.INCONCLUSIVE, f"{flagged}, but no cause is confirmed")
-    return rules.Verdict(rules.NOT_MET if r.unmendable else rules.SECONDARY, flagged)
+    return rules.Verdict(
+        rules.NOT_MET if r.unmendable or _dead_end(r.diagnosis.outlook) else rules.SECONDARY, flagged
+    )
 
 
 def meaning(verdict: rules.Verdict) -> str | None:

@@ -38,7 +38,7 @@ def reading(r: Results, scale: str, tables: Text) -> Text:
     verdict = {
         rules.MET: "so the items are on target",
         rules.BORDERLINE: "which leaves open whether the items are on target",
-        rules.NOT_MET: f"so the items are {hard} for these people, and best measure those {side} on the trait",
+        rules.NOT_MET: f"so the items are {hard} for these people, and suit those {side} on the trait",
     }[_verdict(r, scale).word]
     return w.say(
         md(
