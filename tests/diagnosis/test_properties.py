@@ -94,6 +94,12 @@ def test_a_person_counts_once_however_many_occasions_there_are(survey):
     pd.testing.assert_frame_equal(repeated.evidence("slopes"), single.evidence("slopes"), atol=1e-3)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_group_that_answered_none_of_the_items_is_not_compared(survey):
+    data = survey(people=300)
+    check(data.responses(np.where(data.focal[:, None] > 0, data.values(), np.nan)))
+
+
 def test_neither_pymc_nor_matplotlib_is_imported():
     code = "import sys, raschreport.diagnosis; sys.exit(bool({'pymc', 'matplotlib'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

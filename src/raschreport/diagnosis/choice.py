@@ -150,8 +150,7 @@ def choose(scales: Mapping[str, Evidence], asked: str, miskeyed: Finding | None)
     pcm = scales["pcm"]
     answers = pcm.scores.frequencies.sum(axis=1)
     lowest = pcm.scores.frequencies[:, 0] * (pcm.scores.offset == 0)
-    # A sum is at its lowest only if all of its parts are, so it is judged by what each would need.
-    shares = (lowest / answers) ** (1 / np.array([len(item.parts) for item in pcm.items]))
+    shares = lowest / answers
     choice = Choice("pcm", "asked", float(np.average(shares, weights=answers)), float(shares.min()))
     if "presence" not in scales:
         return replace(choice, reason="inapplicable")

@@ -144,7 +144,7 @@ class Evidence:
     def reversal_p(self) -> Floats:
         """Adjusted over all pairs. A sum's thresholds are expected to be reversed, and are not tested."""
         tested = ~self.summed[self.reversals.item]
-        return np.where(tested, adjusted(self.reversals.z, tested.sum(), sides=1), np.nan)
+        return np.where(tested, adjusted(self.reversals.z, int(tested.sum()), sides=1), np.nan)
 
     @cached_property
     def reversal_codes(self) -> Ints:

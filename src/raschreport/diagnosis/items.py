@@ -65,6 +65,8 @@ def _biased(
     evidence: Evidence, cause: Cause, own: Comparison, shifts: Shifts, level: float
 ) -> Finding | None:
     crossed = evidence.crossed[own]
+    if not crossed.tested.any():
+        return None
     if cause == "dif":
         logits, sds = (TREND / 2, TREND_IN_SDS / 2) if own.numeric else (SHIFT, SHIFT_IN_SDS)
         bound = np.minimum(logits, sds / (evidence.rasch.typical_sd + 1e-9))
