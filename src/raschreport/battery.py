@@ -91,6 +91,10 @@ class Battery:
         """Those with a response to any subscale."""
         return len(np.unique(np.concatenate([own.person[own.answered] for own in self.responses.values()])))
 
+    @property
+    def items(self) -> int:
+        return sum(len(own.items) for own in self.responses.values())
+
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._joint:
             return stacked({title: part.tables[name] for title, part in self.parts.items()})

@@ -108,8 +108,8 @@ def _reliability(a: "Analysis", model: str) -> Tables:
 
 
 def _detectable_change(a: "Analysis", scale: str) -> Tables:
-    scores = a.table("scores", [a.model_of[scale]])
-    return locations.detectable_change(a.scales[scale], scores[scores["scale"] == scale])
+    smallest = a.table("smallest_change", [a.model_of[scale]])
+    return locations.detectable_change(a.scales[scale], smallest[smallest["scale"] == scale])
 
 
 def _convergence(a: "Analysis", models: Sequence[str]) -> Tables:
@@ -194,6 +194,9 @@ CATALOGUE: dict[str, Recipe] = {
         _PERSONS,
         scales,
         lambda a, scale: locations.score_tables(a.scales[scale], a.scales_of(a.model_of[scale]), a.forms),
+    ),
+    "smallest_change": Recipe(
+        _PERSONS, scales, lambda a, own: locations.smallest_changes(a.scales[own], a.forms)
     ),
     "detectable_change": Recipe(_PERSONS, scales, _detectable_change),
     "person_fit": Recipe(_PERSONS, scales, lambda a, scale: person_fit(a.one_each(scale), a.settings.seed)),

@@ -36,6 +36,7 @@ from raschreport.render.notebook import Files, Manuscript, View
 from raschreport.render.project import read_template
 from raschreport.responses.phrases import counted, listed
 from raschreport.rounds import first_round, revised, shortened
+from raschreport.sections import subscales as subscale_sections
 from raschreport.settings import Settings
 from raschreport.source import literal
 
@@ -65,7 +66,7 @@ _CODING = (
     "time",
     "occasions",
 )
-_MAIN_FIGURES = ("_targeting", "infit")
+_MAIN_FIGURES = ("_targeting", "infit", "correlations", "change")
 
 
 def _listed(keys: Keys) -> list[str]:
@@ -345,7 +346,7 @@ class RaschReport:
     @brief_interrupt()
     def manuscript(self) -> Manuscript:
         """What goes into the paper itself: its method, its results, one table and their references."""
-        return Manuscript(sections.manuscript(self._analysis, self._history), self._template)
+        return Manuscript(self._writer.manuscript(self._whole, self._history), self._template)
 
     def add_text(self, section: str, markdown: str, *, replace: bool = False) -> None:
         """Add your own Markdown to the end of a section, unless it is there already.
@@ -464,17 +465,21 @@ class RaschReport:
         saving.save(target, self._whole, self._history, self._texts)
         return target
 
+    @property
+    def _writer(self) -> Any:
+        return subscale_sections if isinstance(self._whole, Battery) else sections
+
     def _document(self, file_types: Sequence[str] = ()) -> Document:
         """With `file_types`, figures are drawn in the background as their sections are finished."""
         if self._written is None:
-            analysis, history = self._analysis, self._history
+            analysis, history = self._whole, self._history
 
             def written(blocks: Sequence[Block]) -> None:
                 if file_types:
                     self._images.submit([own for own in figures_in(blocks) if not own.spare], file_types)
 
             with analysis.progress.stage("Writing the report"):
-                self._written = sections.write(analysis, history, written)
+                self._written = self._writer.write(analysis, history, written)
         return with_text(self._written, self._texts)
 
     def _printed(self, document: Document, *keys: str) -> Document:

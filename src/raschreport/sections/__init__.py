@@ -23,6 +23,7 @@ from raschreport.document.blocks import Block, Document, Figure, Section, Table,
 from raschreport.history import History
 from raschreport.sections import (
     advice,
+    change,
     checks,
     comparison,
     conclusion,
@@ -44,6 +45,7 @@ TOPICS: tuple[Topic, ...] = (
     models.TOPIC,
     checks.TOPIC,
     regression.TOPIC,
+    change.TOPIC,
     comparison.TOPIC,
     advice.TOPIC,
     supplement.TOPIC,

@@ -68,6 +68,12 @@ def _parts(r: Results) -> str:
     )
 
 
+def divided(r: Results) -> bool:
+    """Whether the items measure several traits, which no sum of items would mend."""
+    broad = [own.finding for own in r.causes if own.finding.cause in ("wording", "dimensions")]
+    return any(not own.subscale and "combine" not in (own.step or {}) for own in broad)
+
+
 def use(r: Results) -> Text:
     """Whether the sum score can be used, and for what."""
     value, allowed = reliability.of_sum_score(r)
@@ -85,8 +91,7 @@ def use(r: Results) -> Text:
         else f"The sum score’s reliability, {reliable}, is below the {n.bounded(rules.FOR_GROUPS)} that is "
         "conventionally required even for comparing groups."
     )
-    broad = [own.finding for own in r.causes if own.finding.cause in ("wording", "dimensions")]
-    if any(not own.subscale and "combine" not in (own.step or {}) for own in broad):
+    if divided(r):
         return md("**The items do not measure one trait.** {}", rough)
     if r.unmendable:
         return md("**The items do not form one Rasch scale.** {}", rough)
@@ -109,7 +114,7 @@ def use(r: Results) -> Text:
         w.only(
             forms,
             f"Sum scores must first be converted by each group’s own table, because some items are split by "
-            f"{w.some(r.analysis.required_groups)}.",
+            f"{w.some(r.analysis.split_by)}.",
         ),
         w.only(
             biased, f"Comparisons by {w.some(biased)} must first allow for the items that work differently."
@@ -161,7 +166,7 @@ def _bullet(cause: Cause) -> Text:
     return w.say(md("*{}:* {}.", w.capital(cause.kind + cause.place), cause.what), cause.cost)
 
 
-def _diagnosis(r: Results) -> list[Block]:
+def diagnosis(r: Results) -> list[Block]:
     if not r.causes:
         measures = md(
             "The model thus converts the score to an interval measure ({}).", w.table(f"{r.scales[0]}_scores")
@@ -219,7 +224,7 @@ def section(r: Results, topics: Sequence[Topic]) -> Section:
                 failed, f"Sampling did not converge for {w.some(failed)}, which served only for comparison."
             ),
         ),
-        *_diagnosis(r),
+        *diagnosis(r),
         w.paragraph(
             *(topic.conclusion(r) for topic in topics),
             md("{} gives the verdict on each requirement of measurement.", w.table("summary")),

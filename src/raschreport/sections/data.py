@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from raschreport.document.blocks import Block, Bullets, Figure, Section, Table, Text, md
 from raschreport.responses.groups import SMALLEST_GROUP
 from raschreport.responses.phrases import agree
+from raschreport.sections import change
 from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
 from raschreport.sections.results import Results
@@ -18,6 +19,7 @@ def scope(r: Results) -> str:
     first = r.history.earlier[0] if r.history and r.history.earlier else None
     original = used if first is None else first["items"] if isinstance(first, dict) else len(first.columns)
     text = f"The analysis covers the responses of {w.people(r.people)} to {w.count(original, 'item')}"
+    text += f" on {w.count(len(r('occasions')), 'occasion')}" * r.repeated
     if first is None:
         return f"{text}."
     rounds = f"{w.count(len(r.rounds), 'round')} of revision"
@@ -30,7 +32,7 @@ def scope(r: Results) -> str:
 
 
 def _people(r: Results, count: int) -> str:
-    return f"{w.people(count)} ({n.percent(count / r.people, 1)})" if count else "nobody"
+    return f"{r.cases(count)} ({n.percent(count / r.questionnaires, 1)})" if count else "nobody"
 
 
 def _in_use(r: Results) -> str:
@@ -52,15 +54,20 @@ def _extremes(r: Results) -> str:
 
 def _completeness(r: Results) -> Text:
     if r.complete:
-        return "Everyone answered every item."
+        return "Every questionnaire is complete." if r.repeated else "Everyone answered every item."
     gaps, count = (r.analysis.patterns.values < 0).sum(axis=1), r.analysis.patterns.count
     missing, complete = int(gaps @ count), int(count[gaps == 0].sum())
     return w.say(
-        f"Of the {r.people * r.items:,} possible responses, {w.spelled(missing)} "
-        f"({n.percent(missing / (r.people * r.items), 1)}) {agree(missing, 'is', 'are')} missing, and "
-        + (f"{_people(r, complete)} answered every item." if complete else "nobody has a complete set."),
+        f"Of the {r.questionnaires * r.items:,} possible responses, {w.spelled(missing)} "
+        f"({n.percent(missing / (r.questionnaires * r.items), 1)}) {agree(missing, 'is', 'are')} missing, "
+        "and "
+        + (
+            f"{_people(r, complete)} {'had no gap' if r.repeated else 'answered every item'}."
+            if complete
+            else "nobody has a complete set."
+        ),
         w.only(
-            r.analysis.required_groups,
+            r.analysis.split_by,
             "Each part of a split item counts as missing outside its own group.",
         ),
         "People with missing responses were kept, and nothing was imputed.",
@@ -77,7 +84,11 @@ def _sum_scores(r: Results) -> Text | None:
     lowest, highest = (shift + int(end.sum()) for end in description.ends(r.responses, r.analysis.patterns))
     return md(
         "{} sum of the codes, which can run from {} to {}{}, has a mean of {} (*SD* = {}).",
-        "The" if r.complete else "Among those who answered every item, the",
+        "Over the complete questionnaires of all occasions, the"
+        if r.repeated
+        else "The"
+        if r.complete
+        else "Among those who answered every item, the",
         *(n.whole(lowest), n.whole(highest), _in_use(r), n.number(mean), n.number(sd)),
     )
 
@@ -99,7 +110,7 @@ def _item_table(r: Results) -> Table:
         count = own["n"].sum()
         mean, sd = weighted_moments(own["code"].to_numpy(float), own["n"].to_numpy())
         facts = [n.percent(own["share"].iloc[0], 1), n.number(mean), n.number(sd)]
-        absent = n.percent(1 - count / r.people, 1)
+        absent = n.percent(1 - count / r.questionnaires, 1)
         shown = ["—"] * len(facts) if item.name in withheld else facts
         rows.append([item.name, *[item.wording] * worded, n.whole(count), absent, *shown])
     return Table(
@@ -113,6 +124,7 @@ def _item_table(r: Results) -> Table:
                 "*n* = people who answered the item; Lowest = share of them in the lowest category; *M* and "
                 "*SD* = mean and standard deviation of the codes."
             ),
+            w.only(r.repeated, "A person counts here once for each occasion."),
             w.only(
                 any(item.reversed for item in r.responses.items), "Reversed items are shown after reversal."
             ),
@@ -133,6 +145,7 @@ def section(r: Results) -> Section:
     blocks: list[Block] = [
         w.paragraph(
             md("{} ({}).", scope(r).removesuffix("."), w.table("items")),
+            change.attendance(r) if r.repeated else None,
             _completeness(r),
             _sum_scores(r),
             md(
@@ -153,7 +166,8 @@ def section(r: Results) -> Section:
         r.drawing("responses", drawn, wording=r.wording),
         "A stacked bar for each item shows the share of responses in each category.",
         w.say(
-            "Percentages are of the people who answered the item.",
+            "Percentages are of the "
+            f"{'responses on all occasions' if r.repeated else 'people who answered the item'}.",
             w.only(withheld, f"Items with fewer than {SMALLEST_GROUP} responses are not shown."),
             r.left_out(drawn, responses),
         ),

@@ -156,7 +156,8 @@ def _parts(r: Results) -> Section:
     rows = []
     for scale in r.analysis.model_of:
         own = r.analysis.scores[scale]
-        people = int(own.count[own.mask.any(axis=1)].sum())
+        counted = r.analysis.one_each(scale).scores
+        people = int(counted.count[counted.mask.any(axis=1)].sum())
         fit, pairs = item_fit.statistics(r, scale), r("q3", scale)
         flagged = [
             n.whole((fit["kind"] != "").sum()) if fit["tested"].any() else n.NOT_AVAILABLE,

@@ -25,11 +25,10 @@ from raschreport.sections.topic import Topic
 _MOST_WORDS = 600
 
 
-def _method(r: Results, brief: bool) -> Text:
+def method(r: Results, brief: bool) -> Text:
     cited = md("[@johansson2026]") if r.several else md("[@rasch1960]" if r.binary else "[@masters1982]")
     invariance = w.some([*(own.variable for own in r.analysis.groupings), *r.numeric], 3)
     return w.say(
-        data.scope(r),
         md(
             "A Bayesian {} {} was fitted with raschreport{}.",
             "hurdle partial credit model" if r.several else r.model(),
@@ -56,7 +55,7 @@ def _causes(r: Results, most: int) -> Text:
 
 
 def _document(r: Results, topics: Sequence[Topic], brief: bool) -> Document:
-    method = w.paragraph(_method(r, brief), *(topic.paper_methods(r) for topic in topics))
+    how = w.paragraph(data.scope(r), method(r, brief), *(topic.paper_methods(r) for topic in topics))
     results: list[Block] = [Alert(f"Sampling did not converge for the {r.model()}, so there are no results.")]
     if r.converged:
         text = w.paragraph(
@@ -68,7 +67,7 @@ def _document(r: Results, topics: Sequence[Topic], brief: bool) -> Document:
             md("{} gives the verdict on each requirement of measurement.", w.table("summary")),
         )
         results = [text, conclusion.requirements(r)]
-    sections = [Section("methods", "Method", [method]), Section("results", "Results", results)]
+    sections = [Section("methods", "Method", [how]), Section("results", "Results", results)]
     return Document(r.settings.title, r.settings.authors, r.settings.style, sections)
 
 

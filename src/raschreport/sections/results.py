@@ -15,7 +15,8 @@ from raschreport.history import History, Round
 from raschreport.models.model import FAMILIES
 from raschreport.responses.phrases import listed
 from raschreport.sections.causes import Cause, sums_on_the_way
-from raschreport.sections.wording import SCALE_NAMES, capital, series
+from raschreport.sections.wording import SCALE_NAMES, capital, people, series
+from raschreport.sections.wording import count as counted
 
 # With more items, tables and figures that have a row or panel per item go to the supplement.
 _MOST_IN_MAIN_TEXT = 15
@@ -37,7 +38,8 @@ class Results:
         self.history, self.diagnosis = history, analysis.diagnosis
         self.family = FAMILIES[analysis.reported]
         self.items = len(self.responses.items)
-        self.people = int(analysis.patterns.count.sum())
+        # With occasions, a person fills in several questionnaires.
+        self.people, self.questionnaires = analysis.people, int(analysis.patterns.count.sum())
         self.long = self.items > _MOST_IN_MAIN_TEXT
         self.binary = bool(analysis.scores["pcm"].top.max() == 1) and not analysis.hurdle_applies
         self.complete = bool((analysis.patterns.values >= 0).all())
@@ -145,7 +147,7 @@ class Results:
 
     def informative(self, scale: str) -> int:
         """The people with two or more responses on the scale, and a total that is not extreme."""
-        given = self.analysis.scales[scale].conditional
+        given = self.analysis.one_each(scale).conditional
         return int(given.size[given.informative].sum())
 
     @cached_property
@@ -172,6 +174,10 @@ class Results:
         some, every = shown["item"].nunique(), whole["item"].nunique()
         text = f"Only {some:,} of the {every:,} items are shown, flagged ones among them first"
         return f"{text}; the exported tables hold them all." if some < every else None
+
+    def cases(self, count: int) -> str:
+        """So many rows of responses: people or, with occasions, questionnaires."""
+        return counted(count, "questionnaire") if self.repeated else people(count)
 
     def model(self, name: str | None = None) -> str:
         return "Rasch model" if self.binary else FAMILIES[name or self.family.name].title

@@ -99,13 +99,19 @@ def detectable(top: Ints, thresholds: Floats) -> pd.DataFrame:
     totals = np.arange(top.sum() + 1)
     everything = np.ones((len(totals), len(top)), dtype=bool)
     measure = wle(everything, totals, thresholds, top)[0]
-    chances = np.tile(_log_chances(everything[:1], top, thresholds), (len(totals), 1))
+    chances = _log_chances(everything[:1], top, thresholds)[0]
+    steps = {1: np.full(len(totals), np.inf), -1: np.full(len(totals), np.inf)}
+    for both in range(2 * totals[-1] + 1):
+        seconds = totals[max(both - totals[-1], 0) : both + 1]
+        firsts = both - seconds
+        chance = softmax(chances[firsts] + chances[seconds])
+        reliable = is_reliable(np.cumsum(chance) - chance / 2)
+        for sign, least in steps.items():
+            step = sign * (seconds - firsts)
+            least[firsts] = np.minimum(least[firsts], np.where(reliable & (step > 0), step, np.inf))
     table = {"score": totals, "measure": measure}
-    reliable = np.array([is_reliable(_mid_p(chances, chances, 0 * totals + s, totals)) for s in totals])
-    for name, sign in (("increase", 1), ("decrease", -1)):
-        steps = sign * (totals - totals[:, None])
-        steps = np.where(reliable & (steps > 0), steps, np.inf)
-        room = np.isfinite(steps.min(axis=1))
-        table[name] = np.where(room, steps.min(axis=1), np.nan)
-        table[f"{name}_logits"] = np.where(room, np.abs(measure[steps.argmin(axis=1)] - measure), np.nan)
+    for name, (sign, least) in zip(("increase", "decrease"), steps.items(), strict=True):
+        room = np.isfinite(least)
+        reached = measure[totals + sign * np.where(room, least, 0).astype(int)]
+        table[name], table[f"{name}_logits"] = np.where(room, [least, np.abs(reached - measure)], np.nan)
     return pd.DataFrame(table)

@@ -1,6 +1,6 @@
 """Person locations, averaged over the posterior of the item parameters, and their reliability."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,8 +14,8 @@ from raschreport.models.quadrature import Grid
 from raschreport.models.scores import Scores
 from raschreport.models.simulation import draw_traits
 from raschreport.parallel import seeded
+from raschreport.statistics.change import detectable
 from raschreport.statistics.conditional import Conditional
-from raschreport.statistics.dif import Z
 from raschreport.statistics.persons import eap
 from raschreport.statistics.scale import Scale
 from raschreport.statistics.summaries import hdi, weighted_moments
@@ -58,17 +58,21 @@ def score_tables(scale: Scale, scales: Sequence[Scale], forms: Mapping[str, Bool
     return table
 
 
-def detectable_change(scale: Scale, scores: pd.DataFrame) -> pd.DataFrame:
-    """For each form of a score table, the fewest points by which the most typical score must move, up or
-    else down, for the two WLEs to differ by 1.96 standard errors of their difference. NaN if none will do.
-    """
-    rows = []
-    for group, own in scores.groupby("group", sort=False):
-        measure, error = own["wle"].to_numpy(), own["wle_se"].to_numpy()
-        start = int(np.abs(measure - scale.population["mean"].mean()).argmin())
-        moves = np.flatnonzero(np.abs(measure - measure[start]) > Z * np.hypot(error, error[start])) - start
-        rows.append((group, start, min(moves, key=lambda move: (move < 0, abs(move)), default=np.nan)))
-    return scale.table(**dict(zip(("group", "score", "points"), zip(*rows, strict=True), strict=True)))
+def smallest_changes(scale: Scale, forms: Mapping[str, Bools]) -> Iterator[pd.DataFrame]:
+    """For each group's form and each first score, the smallest rise and fall that would be reliable."""
+    scores = scale.scores
+    for group, form in forms.items():
+        if (own := form[scores.columns]).any():
+            found = detectable(scores.top[own], scale.estimates[own[scores.item_of]])
+            yield scale.table(group=group, **found.to_dict("series"))
+
+
+def detectable_change(scale: Scale, smallest: pd.DataFrame) -> pd.DataFrame:
+    """From `smallest_changes`, the points by which the most typical score must move, up or else down."""
+    gap = (smallest["measure"] - scale.population["mean"].mean()).abs()
+    typical = smallest.loc[gap.groupby(smallest["group"], sort=False).idxmin()]
+    points = typical["increase"].fillna(-typical["decrease"])
+    return scale.table(group=typical["group"], score=typical["score"], points=points)
 
 
 def plausible_values(

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import betaincinv, ndtr
 
 from raschreport.kernels import Bools, Floats, Ints
 from raschreport.responses.model import Responses
@@ -147,7 +147,7 @@ class Repeated:
             moved = np.sign(table["prob_increase"] - 0.5) * table["reliable"]
             for group, people in sizes.items():
                 own = moved[self.members[group][table.index]] if group in _describable(sizes) else moved[:0]
-                found = {"n": people, "increased": (own > 0).mean(), "decreased": (own < 0).mean()}
+                found = {"n": people, **_share("increased", own > 0), **_share("decreased", own < 0)}
                 rows.append(self._labels(later, group) | found)
         return pd.DataFrame(rows)
 
@@ -189,6 +189,17 @@ class Repeated:
             flag=np.isfinite(estimate) & (p_adj < ALPHA),
             n=pd.arrays.IntegerArray(people, people < FEWEST_PEOPLE),
         )
+
+
+def _share(name: str, among: pd.Series) -> dict[str, float]:
+    """With Jeffreys's interval, which reaches an end if the share does."""
+    count, share = among.sum(), float(among.mean())
+    ends = betaincinv(count + 0.5, len(among) - count + 0.5, [ALPHA / 2, 1 - ALPHA / 2])
+    return {
+        name: share,
+        f"{name}_lower": np.minimum(ends[0], share),
+        f"{name}_upper": np.maximum(ends[1], share),
+    }
 
 
 def _describable(sizes: dict[_Group, int]) -> list[_Group]:

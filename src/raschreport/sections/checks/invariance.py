@@ -40,7 +40,7 @@ def _small_groups(r: Results, grouping: Grouping, scale: str | None = None) -> l
 
 def untested(r: Results) -> list[str]:
     """For the conclusion's list of what was not tested."""
-    if _tested(r, "dif").empty:
+    if all(map(r.responses.is_time, _tested(r, "dif")["variable"])):
         return ["invariance between groups"]
     small = [name for grouping in r.analysis.groupings for name in _small_groups(r, grouping)]
     return [f"invariance in {'the group' if len(small) == 1 else 'the groups'} {w.some(small, 2)}"] * bool(
@@ -264,10 +264,15 @@ def _impact(r: Results, variable: str) -> list[Block]:
     if table.empty:
         return []
     clear = table[(table["lower"].round(2) > 0) | (table["upper"].round(2) < 0)]
+    first = " on the first occasion" * r.repeated
     if clear.empty:
         return [
             w.finding(
-                md("No group’s mean clearly differs from the reference group’s ({}).", w.table("impact"))
+                md(
+                    "No group’s mean clearly differs from the reference group’s{} ({}).",
+                    first,
+                    w.table("impact"),
+                )
             )
         ]
     rows = records(clear.sort_values("estimate", key=abs, ascending=False).head(_MOST_NAMED))
@@ -284,7 +289,7 @@ def _impact(r: Results, variable: str) -> list[Block]:
         w.finding(
             md(
                 "Apart from any DIF, and against {}, {}{}{} ({}).",
-                *(w.group(rows[0].reference), "the trait is " * (not r.several), w.series(cases)),
+                *(w.group(rows[0].reference) + first, "the trait is " * (not r.several), w.series(cases)),
                 f"; {w.count(rest, 'smaller difference')} {w.be(rest)} clear too" * bool(rest),
                 w.table("impact"),
             ),
@@ -308,7 +313,7 @@ def _impact_table(r: Results) -> list[Table]:
         "with DIF have their own location in each group. *d* = the same in pooled standard deviations; "
         "Ignoring DIF = with all items held equal."
     )
-    title = "Differences between the groups’ means"
+    title = "Differences between the groups’ means" + " on the first occasion" * r.repeated
     return [Table("impact", title, *r.by_scale(header, rows, "lrrr"), note, len(rows) > _MOST_ROWS)] * bool(
         rows
     )

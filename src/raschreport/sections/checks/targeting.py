@@ -75,7 +75,7 @@ def figure(r: Results, scale: str) -> Figure:
         r(name, scale)[lambda t: t["item"].isin(drawn)] for name in ("thresholds", "categories")
     )
     names = {0: "Absent", 1: "Present"} if scale == "presence" else None
-    who = w.people(int(count.sum())) + " with a response on this scale" * bool(count.sum() < r.people)
+    who = r.cases(int(count.sum())) + " with a response on this scale" * bool(count.sum() < r.questionnaires)
     return Figure(
         f"{scale}_targeting",
         f"Targeting{r.of(scale)}",
