@@ -7,6 +7,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from raschreport.document.omission import printed
+from raschreport.document.outline import Outline
+from raschreport.document.plain import plain_blocks
+
 
 def squeezed(text):
     """Without white space, which line breaks and justification make unreliable."""
@@ -69,3 +73,9 @@ def browse(path, width=1280):
         page.goto(path.as_uri())
         yield page, trouble
         browser.close()
+
+
+def document_text(report):
+    """All that a report prints, without rendering it."""
+    outline = Outline(printed(report._document()))
+    return " ".join(plain_blocks([*outline.main, *outline.supplement], outline).split())
