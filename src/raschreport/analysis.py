@@ -109,6 +109,11 @@ class Analysis:
         """One item cannot tell a part's spread from its difficulty."""
         return all(len(self.scores[scale].top) > 1 for scale in FAMILIES["hurdle"].scales)
 
+    @property
+    def hurdle_anchored(self) -> bool:
+        """Whether the anchor reaches both of its scales, or there is no anchor."""
+        return not self.known or set(FAMILIES["hurdle"].scales) <= set(self.known)
+
     @cached_property
     def reported(self) -> str:
         """The model that the report is about."""

@@ -32,7 +32,7 @@ from raschreport.history import History
 from raschreport.lazy import Lazy, Replaceable
 from raschreport.models.fit import Fit
 from raschreport.progress import Progress, brief_interrupt
-from raschreport.render.notebook import Files, Manuscript, View
+from raschreport.render.notebook import Files, Manuscript, View, printable
 from raschreport.render.project import read_template
 from raschreport.responses.phrases import counted, listed
 from raschreport.rounds import first_round, revised, shortened
@@ -440,6 +440,9 @@ class RaschReport:
         script = self._history.script(self._whole.settings, self._texts, _listed(omit), self._theme)
         files = {"reproduce.py": script}
         files["calibration.json"] = self.calibration.to_json()
+        files["scoring.html"] = printable(
+            sections.scoring_page(self._whole.settings.title, self._whole.parts)
+        )
         for part in self._whole.parts.values():
             files |= part.terms.anchor.stored if part.terms.anchor else {}
         with self._whole.progress.stage("Exporting"):

@@ -106,6 +106,8 @@ class Section:
     title: str
     blocks: Sequence["Block"]
     spare: bool = False
+    # Whether it starts and ends a page, so that it can be printed alone.
+    own_page: bool = False
 
 
 type Block = Paragraph | Bullets | Alert | Hint | Equation | Table | Figure | Section

@@ -55,7 +55,12 @@ class QuartoMarkdown:
             case Figure():
                 return self.captioned(block, self.image(block))
             case Section():
-                return f"{'#' * level} {self.heading(block)}\n\n{self.blocks(block.blocks, level + 1)}"
+                text = f"{'#' * level} {self.heading(block)}\n\n{self.blocks(block.blocks, level + 1)}"
+                return self.own_page(text) if block.own_page else text
+
+    def own_page(self, section: str) -> str:
+        turn = "```{=typst}\n#pagebreak(weak: true)\n```"
+        return f"{turn}\n\n{section}\n\n{turn}"
 
     def _part(self, part: str | Code | Ref) -> str:
         match part:

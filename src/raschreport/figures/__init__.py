@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 # By name, so that matplotlib and seaborn are imported only when something is drawn.
 _FIGURES = {
     "forests": ("intervals", "loadings", "dif", "loo_by_item", "fit_intervals", "pair_intervals"),
-    "curves": ("lines", "category_curves", "characteristic_curves", "group_curves", "information"),
+    "curves": ("lines", "category_curves", "characteristic_curves", "group_curves", "information", "cutoffs"),
     "distributions": ("responses", "sum_scores", "correlation"),
     "matrices": ("matrix", "q3_heatmap"),
     "targeting": ("targeting",),

@@ -298,3 +298,20 @@ def information(table: pd.DataFrame) -> Figure:
     grids.label_x(list(axes.flat), len(titles), _LOCATION, room)
     figure.align_ylabels(axes[:, 0])
     return figure
+
+
+def cutoffs(table: pd.DataFrame, *, marks: Sequence[tuple[float, str]]) -> Figure:
+    """A curve for each cut-off, over the population's `density`, which is scaled to the panel.
+
+    `marks` holds each cut-off's measure and name. Columns: cutoff, location, probability, density.
+    """
+    member = tables.levels(table, "cutoff")[0]
+    location, chance, density = tables.numbers(table, "location", "probability", "density")
+    key = Key([("Chance of reaching the cut-off", CURVE), ("Population density", _POPULATION)])
+    facets, span = Facets([""], key, sharey=True, height=1.3, headroom=0.15), grids.limits(location, pad=0)
+    ax, first = facets.axes[0], member == 0
+    ax.set(xlim=span, ylim=(0, 1.02))
+    band(ax, "density", location[first], 0, 0.6 * density[first] / density.max(), _POPULATION)
+    draw(ax, *(Trace("chance", location[member == j], chance[member == j], CURVE) for j in np.unique(member)))
+    _name_marks(facets, marks, span)
+    return facets.finish(_LOCATION, "Probability")

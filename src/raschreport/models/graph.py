@@ -79,9 +79,10 @@ def build(model: Model, grid: Grid) -> Graph:
         for part in model.parts:
             thresholds = _thresholds(model, part)
             mean, log_sd = (value[None] for value in _location_and_scale(model, part, thresholds))
-            if model.shape and model.shape.function and not model.fixes_metric(part):
+            if model.shape and model.shape.function:
                 # Like the normal one, the user's population is given a mean of 0. Otherwise all thresholds
-                # would have to follow each change in its shape, along a narrow, curved ridge.
+                # would have to follow each change in its shape, along a narrow, curved ridge. With a fixed
+                # metric, the location would have to.
                 shares = pt.special.softmax(fields["log_density"][0] + nodes["node_log_widths"])
                 mean = mean - (shares * nodes["trait_nodes"]).sum()
             if design.terms:

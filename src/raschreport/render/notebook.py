@@ -75,6 +75,9 @@ class _PortableMarkdown(QuartoMarkdown):
     def typed_reference(self, ref: Ref) -> str | None:
         return self.outline.known_label(ref)
 
+    def own_page(self, section: str) -> str:
+        return section
+
     def code(self, code: Code) -> str:
         return escape.portable_code(code.source)
 
@@ -178,6 +181,17 @@ class Manuscript(View):
     def render(self, *paths: PathLike) -> list[Path]:
         """Write it to each path, as .html, .pdf or .docx. Returns the paths."""
         return Files(render(self._document, paths, template=self._template))
+
+
+def printable(document: Document) -> str:
+    """A document without figures as one HTML page, which needs no Quarto and no other file."""
+    page = (
+        "body{font:10pt/1.35 sans-serif;margin:1.5em}@page{margin:15mm}"
+        "@media print{body{margin:0;zoom:.8}h2:not(:first-of-type){break-before:page}.report-float{break-inside:avoid}}"
+    )
+    title, body = literal(document.title), View(document, document.sections)._repr_html_()
+    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'
+    return f'<!DOCTYPE html>\n<html lang="en">{head}<style>{page}</style>\n<h1>{title}</h1>\n{body}</html>\n'
 
 
 class Files(list[Path]):

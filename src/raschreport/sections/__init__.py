@@ -15,7 +15,7 @@ Refer to a figure in parentheses, as in `md("... ({}).", w.figure(key))`: the po
 the figure is omitted or spare. Wrap interpretation in `w.finding`, which is withheld if sampling failed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from raschreport.analysis import Analysis
@@ -37,18 +37,23 @@ from raschreport.sections import (
 )
 from raschreport.sections.results import Results
 from raschreport.sections.topic import Topic
+from raschreport.sections.use import anchoring, by_hand, cutoffs, short_form
 from raschreport.sections.wording import withheld
 
 # What follows the conclusion, the data and the methods.
 TOPICS: tuple[Topic, ...] = (
     revisions.TOPIC,
+    short_form.TOPIC,
+    anchoring.TOPIC,
     models.TOPIC,
     checks.TOPIC,
     regression.TOPIC,
     change.TOPIC,
     comparison.TOPIC,
     advice.TOPIC,
+    cutoffs.TOPIC,
     supplement.TOPIC,
+    by_hand.TOPIC,
 )
 
 
@@ -73,6 +78,11 @@ def write(analysis: Analysis, history: History, written: Callable[[Sequence[Bloc
 
 def manuscript(analysis: Analysis, history: History) -> Document:
     return paper.document(Results(analysis, history), TOPICS)
+
+
+def scoring_page(title: str, analyses: Mapping[str, Analysis]) -> Document:
+    """For printing on its own. `analyses` are by subscale, or under "" for one scale."""
+    return by_hand.page(title, {name: Results(own) for name, own in analyses.items()})
 
 
 def evidence(r: Results, prefix: str, figures: Sequence[str] = ("_targeting",)) -> list[Section]:

@@ -48,7 +48,14 @@ def reason(r: Results) -> Text:
         return (
             f"The {r.model()} is reported; a hurdle model does not apply, because {models.why_no_hurdle(r)}."
         )
+    if r.analysis.terms.full:
+        return w.say(
+            f"The {r.model()} is reported, as for the full scale.",
+            models.two_traits(r) if r.several else None,
+        )
     if not r.several:
+        if not r.analysis.hurdle_anchored:
+            return f"The {r.model()} is reported; {models.why_no_hurdle(r)}."
         if r.settings.model != "auto":
             return f"The {r.model()} is reported by the analyst’s choice, and no hurdle model was tried."
         return md(

@@ -29,6 +29,10 @@ def why_no_hurdle(r: Results) -> str:
         return "fewer than two items have responses in the lowest category"
     if not r.analysis.hurdle_applies:
         return "fewer than two items have several categories in use above the lowest"
+    if r.analysis.terms.full:
+        return "the full scale’s report is not about it"
+    if not r.analysis.hurdle_anchored:
+        return "the anchor gives a hurdle model no metric"
     if r.settings.model == "pcm":
         return "the analyst chose the partial credit model"
     return "it was ruled out at the point estimates, and is costly to sample for so long a test"

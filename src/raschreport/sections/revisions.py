@@ -41,6 +41,8 @@ def _touched(before: Round, after: Round) -> set[str]:
 
 def _why(before: Round, after: Round, actions: set[str | None]) -> Text:
     """The findings of the round before that a step answers, and what it changed without one."""
+    if "k" in actions:
+        return ""  # a short form has its own section
     touched, known = _touched(before, after), {item["name"] for item in before.items}
     reasons, answered = [], set()
     for own in before.findings:

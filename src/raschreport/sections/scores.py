@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from raschreport.document.blocks import Table, Text, md
+from raschreport.responses.key import floor as points_floor
 from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
 from raschreport.sections.results import Results, records
@@ -15,8 +17,9 @@ _MOST_IN_MAIN_TEXT, _MOST_ROWS, _MOST_GROUPS = 31, 151, 12
 def _table(r: Results, scale: str, key: str, group: str, table: pd.DataFrame) -> Table:
     scores = r.analysis.scores[scale]
     form = r.analysis.forms[group][scores.columns]
+    on_scale = np.isin(np.arange(r.items), scores.columns[form])
     # What a person's codes add up to at a score of 0.
-    floor = 0 if scale == "presence" else int(scores.offset[form].sum() + form.sum() * r.responses.lowest)
+    floor = 0 if scale == "presence" else int(scores.offset[form].sum()) + points_floor(r.responses, on_scale)
     stride = -(-len(table) // _MOST_ROWS)
     rows = [
         [

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from raschreport.errors import DataError
-from raschreport.models.model import FAMILIES
 from raschreport.settings import Settings
 from raschreport.statistics.dif import Z
 from raschreport.statistics.drift import Known, Link, link
@@ -31,7 +30,7 @@ def known(a: "Analysis") -> dict[str, Known]:
 
 def within_reach(a: "Analysis") -> Settings:
     """The settings, without the hurdle model if the anchor gives it no metric."""
-    if not a.known or set(FAMILIES["hurdle"].scales) <= set(a.known):
+    if a.hurdle_anchored:
         return a.settings
     if a.settings.model == "hurdle":
         raise DataError(

@@ -137,6 +137,7 @@ class Questions:
         faults = [[self.names[j] for j in own] for own in self.faults]
         full = FullScale(
             questions=len(self.names),
+            kept=[self.names[j] for j in questions],
             reliability=self.reliability(questions),
             chosen_for="" if named else "cutoffs" if len(self.cutoffs) else "population",
             faults=faults,

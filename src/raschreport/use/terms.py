@@ -31,7 +31,9 @@ class Cutoff:
 class FullScale:
     """What a short form keeps of the scale whose draws it has."""
 
+    # Its number of questions; those that were kept, and the reliability of their sum.
     questions: int
+    kept: list[str]
     reliability: float
     # "population" or "cutoffs" for what the items were chosen for; "" if they were named.
     chosen_for: str

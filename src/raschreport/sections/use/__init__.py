@@ -1,0 +1,1 @@
+"""What the document says about using the scale: anchor, cut-offs, short form, and scoring by hand."""
