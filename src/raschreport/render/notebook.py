@@ -187,7 +187,8 @@ def printable(document: Document) -> str:
     """A document without figures as one HTML page, which needs no Quarto and no other file."""
     page = (
         "body{font:10pt/1.35 sans-serif;margin:1.5em}@page{margin:15mm}"
-        "@media print{body{margin:0;zoom:.8}h2:not(:first-of-type){break-before:page}.report-float{break-inside:avoid}}"
+        "@media "
+        "print{body{margin:0;zoom:.8}h2:not(:first-of-type){break-before:page}.report-float{break-inside:avoid}}"
     )
     title, body = literal(document.title), View(document, document.sections)._repr_html_()
     head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'

@@ -52,8 +52,8 @@ def _population(row: Any) -> str | None:
     side = "above" if row.difference > 0 else "below"
     ends = sorted(math.copysign(1, row.difference) * end for end in (row.lower, row.upper))
     return (
-        f"The sample’s mean is {n.number(abs(row.difference))} logits {side} that of the calibration’s people "
-        f"(95% interval {n.interval(*ends)})."
+        f"The sample’s mean is {n.number(abs(row.difference))} logits {side} that of the calibration’s "
+        f"people (95% interval {n.interval(*ends)})."
     )
 
 
@@ -76,8 +76,9 @@ def _table(r: Results) -> Table:
     ]
     note = w.say(
         md(
-            "Drift = the item’s location here less that in the anchor, in logits, against the other anchors that "
-            r"were kept, with its 95% interval; positive is harder. {} is adjusted over the items. \* Flagged.",
+            "Drift = the item’s location here less that in the anchor, in logits, against the other anchors "
+            "that were kept, with its 95% interval; positive is harder. {} is adjusted over the items. "
+            r"\* Flagged.",
             w.P_ADJ,
         ),
         w.only((shown["kind"] == "spacing").any(), "Spacing = the gaps between its thresholds have changed."),
@@ -121,7 +122,8 @@ def _sections(r: Results) -> list[Section]:
         ),
         w.only(
             new,
-            f"The {'others' if len(new) > 1 else 'other'}, {w.items(new)}, {'were' if len(new) > 1 else 'was'} estimated beside them.",
+            f"The {'others' if len(new) > 1 else 'other'}, {w.items(new)}, "
+            f"{'were' if len(new) > 1 else 'was'} estimated beside them.",
         ),
     )
     caveat = (
@@ -144,11 +146,11 @@ def _methods(r: Results) -> Text | None:
         else "were fixed at the given values, whose own error is therefore left out"
     )
     return (
-        f"The anchored thresholds {held}. The prior of any others was centred on the anchors’ mean, and the population’s mean was free. Each anchor was first "
-        "tested for drift by the conditional likelihood, in its location and in the spacing of its thresholds, "
-        "at a family-wise 5%. Those that drift were freed, as long as more than half stayed. The link’s "
-        "standard error is that of the remaining anchors’ mean shift, widened if they scatter more than their "
-        "errors imply."
+        f"The anchored thresholds {held}. The prior of any others was centred on the anchors’ mean, and the "
+        "population’s mean was free. Each anchor was first tested for drift by the conditional likelihood, "
+        "in its location and in the spacing of its thresholds, at a family-wise 5%. Those that drift were "
+        "freed, as long as more than half stayed. The link’s standard error is that of the remaining "
+        "anchors’ mean shift, widened if they scatter more than their errors imply."
     )
 
 

@@ -74,7 +74,10 @@ def _sums(r: Results) -> list[Table]:
             [md("**{}**", c) if c and not j % 4 else c for j, c in enumerate(row)] for row in rows
         ]
         header: list[Text] = ["Sum", "Measure", md("*SE*"), "0–100"]
-        key, title = "hand_scores" + f"_{number}" * (number > 1), f"From the sum to the measure (WLE, in logits) and its standard error{_for(group)}"
+        key, title = (
+            "hand_scores" + f"_{number}" * (number > 1),
+            f"From the sum to the measure (WLE, in logits) and its standard error{_for(group)}",
+        )
         tables.append(Table(key, title, header * len(blocks), marked, "r" * 4 * len(blocks)))
     return tables
 
@@ -100,7 +103,7 @@ def _severities(r: Results) -> list[Table]:
             none = by_number.get(0)
             note = w.say(
                 "Logits (standard error) of severity, and in the first row of presence.",
-                none and f"With none present, presence is {_with_error(none.wle, none.wle_se)}, and there is no severity.",
+                none and f"With none present, presence is {_with_error(none.wle, none.wle_se)}.",
             )
             key = "hurdle_scores" + f"_{len(tables) + 1}" * bool(tables)
             title = f"Severity, by the sum (rows) and the number of items present (columns){_for(group)}"
@@ -115,7 +118,8 @@ def _loss(r: Results) -> str | None:
         return None
     row = r.row("hurdle_precision", "severity")
     return (
-        f"Ignoring which items they are moves severity by about {n.number(row.difference)} logits, and its standard error from {n.number(row.se_pattern)} to {n.number(row.se_table)}."
+        f"Ignoring which items they are moves severity by about {n.number(row.difference)} logits, and its "
+        f"standard error from {n.number(row.se_pattern)} to {n.number(row.se_table)}."
     )
 
 
@@ -153,14 +157,15 @@ def section(r: Results) -> Section:
         together = [" + ".join(item.parts) for item in r.responses.items if len(item.parts) > 1]
         counting = w.paragraph(
             md(
-                "For the hurdle model, also count the items that are *present*, which are those with more than {}, "
-                "and look up that number with the sum ({}).",
+                "For the hurdle model, also count the items that are *present*, which are those with more "
+                "than {}, and look up that number with the sum ({}).",
                 f"{n.whole(r.responses.lowest)} point{'s' * (r.responses.lowest != 1)}",
                 w.pointers(*(w.table(own.key) for own in severities)),
             ),
             w.only(
                 together,
-                f"Count {w.some(dict.fromkeys(together), 12)} as one item{' each' * (len(set(together)) > 1)}, present if above its lowest possible points.",
+                f"Count {w.some(dict.fromkeys(together), 12)} as one "
+                f"item{' each' * (len(set(together)) > 1)}, present if above its lowest possible points.",
             ),
             _loss(r),
         )

@@ -28,8 +28,9 @@ def _name(row: Any) -> str:
 
 def _performance(row: Any) -> str:
     return (
-        f"The cut-off of {_name(row)} puts {n.percent(row.accuracy)} of people on their true side of it, with "
-        f"a sensitivity of {n.percent(row.sensitivity)} and a specificity of {n.percent(row.specificity)}"
+        f"The cut-off of {_name(row)} puts {n.percent(row.accuracy)} of people on their true side of it, "
+        f"with a sensitivity of {n.percent(row.sensitivity)} and a specificity of "
+        f"{n.percent(row.specificity)}"
     )
 
 
@@ -44,19 +45,19 @@ def _headline(r: Results) -> Text | None:
         return " to ".join(dict.fromkeys(map(n.percent, (min(values), max(values)))))
 
     return (
-        f"The cut-offs of {w.some(n.whole(row.cutoff) for row in rows)} each put {span('accuracy')} of people on "
-        f"their true side, with sensitivities of {span('sensitivity')} and specificities of "
+        f"The cut-offs of {w.some(n.whole(row.cutoff) for row in rows)} each put {span('accuracy')} of "
+        f"people on their true side, with sensitivities of {span('sensitivity')} and specificities of "
         f"{span('specificity')} {_NOT_A_DIAGNOSIS}."
     )
 
 
 def _reading(row: Any, on_trait: Any) -> str:
     return (
-        f"The cut-off of {_name(row)} stands at {n.number(on_trait.measure)} logits, where a person’s standard error is "
-        f"{n.number(on_trait.se)}, and is reached by {n.percent(row.share)} of people. It puts "
-        f"{n.percent(row.accuracy)} on their true side, and two administrations would agree for "
-        f"{n.percent(row.consistency)}. It finds {n.percent(row.sensitivity)} of those who are truly above, and "
-        f"clears {n.percent(row.specificity)} of those who are truly below."
+        f"The cut-off of {_name(row)} stands at {n.number(on_trait.measure)} logits, where a person’s "
+        f"standard error is {n.number(on_trait.se)}, and is reached by {n.percent(row.share)} of people. It "
+        f"puts {n.percent(row.accuracy)} on their true side, and two administrations would agree for "
+        f"{n.percent(row.consistency)}. It finds {n.percent(row.sensitivity)} of those who are truly above, "
+        f"and clears {n.percent(row.specificity)} of those who are truly below."
     )
 
 
@@ -69,8 +70,8 @@ def _groups(r: Results) -> list[str]:
         matters = spread.max() >= own["se"].mean() / 2
         said.append(
             f"Because some items work differently by {variable}, a sum of {n.whole(first.score)} stands at "
-            f"{n.number(first.measure)} logits for {w.group(first.group)} and at {n.number(last.measure)} for "
-            f"{w.group(last.group)}, "
+            f"{n.number(first.measure)} logits for {w.group(first.group)} and at {n.number(last.measure)} "
+            f"for {w.group(last.group)}, "
             + (
                 f"so {w.group(first.group)} reaches it with less of the trait."
                 if matters
@@ -117,16 +118,18 @@ def _table(r: Results) -> Table:
     ]
     note = w.say(
         md(
-            "For people who answer every item. Measure = logits at which the expected sum is the cut-off less a "
-            "half; *SE* = a person’s standard error there. The rest are percentages, {}. Brackets hold 95% "
-            "intervals, from the uncertainty of the estimates.",
+            "For people who answer every item. Measure = logits at which the expected sum is the cut-off "
+            "less a half; *SE* = a person’s standard error there. The rest are percentages, {}. Brackets "
+            "hold 95% intervals, from the uncertainty of the estimates.",
             _NOT_A_DIAGNOSIS,
         ),
         w.only(any(row.score != row.cutoff for _, row in named), "In parentheses is the sum on these items."),
         w.only(hurdle, "The hurdle model has two traits, and so no one measure."),
         w.only(
             groups,
-            f"Groups have their own thresholds for items with DIF{', under the partial credit model' * bool(hurdle)}, and are judged against the measure of everyone.",
+            "Groups have their own thresholds for items with "
+            f"DIF{', under the partial credit model' * bool(hurdle)}, and are judged against the measure of "
+            "everyone.",
         ),
     )
     align = "l" * (1 + labelled) + "r" * 6
@@ -162,14 +165,14 @@ def _sections(r: Results) -> list[Section]:
     text = w.finding(
         w.only(
             carried,
-            "The sum is no longer that of the original questionnaire, so a cut-off was carried over as the sum "
-            "that most nearly the same share of people reach.",
+            "The sum is no longer that of the original questionnaire, so a cut-off was carried over as the "
+            "sum that most nearly the same share of people reach.",
         ),
         *([_reading(*pair) for pair in told] if len(told) <= _MOST_TOLD else [_headline(r)]),
         *_groups(r),
         md(
-            "“Truly above” refers to the trait that these items measure, and not to a diagnosis: only an outside "
-            "criterion can show that a cut-off finds cases ({}).",
+            "“Truly above” refers to the trait that these items measure, and not to a diagnosis: only an "
+            "outside criterion can show that a cut-off finds cases ({}).",
             w.pointers(w.table("cutoffs"), w.figure("cutoffs")),
         ),
         w.only(r.causes, "These rates assume that the model fits, which the diagnosis puts in doubt."),
@@ -184,8 +187,8 @@ def _methods(r: Results) -> Text | None:
         else "their expected sum was above the cut-off less a half"
     )
     text = md(
-        "The accuracy and consistency of a cut-off came from the exact distribution of the sum given the trait, "
-        "averaged over the population [@lee2010]. People counted as truly above if {}.",
+        "The accuracy and consistency of a cut-off came from the exact distribution of the sum given the "
+        "trait, averaged over the population [@lee2010]. People counted as truly above if {}.",
         boundary,
     )
     return w.only(r.analysis.terms.cutoffs, text)

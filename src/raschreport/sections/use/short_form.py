@@ -26,7 +26,8 @@ def _cost(r: Results, full: FullScale) -> str:
     shape = ", with its population that is not normal" * bool(r.analysis.population.shape)
     whole = r("short_forms")["reliability"].iloc[-1]
     return (
-        f"Under the {r.model('pcm')}{shape}, its sum has a reliability of {n.bounded(full.reliability)}, against the full sum’s {n.bounded(whole)}."
+        f"Under the {r.model('pcm')}{shape}, its sum has a reliability of {n.bounded(full.reliability)}, "
+        f"against the full sum’s {n.bounded(whole)}."
     )
 
 
@@ -92,9 +93,9 @@ def _short_to_full(r: Results) -> Table:
     ]
     header: list[Text] = [*["Group"] * grouped, "Short sum", "Measure", md("*SE*"), "Full sum", "95% range"]
     note = md(
-        "Sums are of the questionnaire’s own codes, after any reversal, for people who answer every item. Measure "
-        "= WLE in logits, with its standard error (*SE*). Full sum = the mean among people of this population "
-        "who have the short sum, under the {}; the range holds at least 95% of them.",
+        "Sums are of the questionnaire’s own codes, after any reversal, for people who answer every item. "
+        "Measure = WLE in logits, with its standard error (*SE*). Full sum = the mean among people of this "
+        "population who have the short sum, under the {}; the range holds at least 95% of them.",
         r.model("pcm"),
     )
     title, align = "From the short sum to the full one", "l" * grouped + "r" * 5
@@ -122,9 +123,9 @@ def _sections(r: Results) -> list[Section]:
 
 def _methods(r: Results) -> Text | None:
     text = (
-        "The short form was not fitted anew, which would have counted the same answers twice. Its thresholds and "
-        "population are the full scale’s posterior draws, so the account of the model and its sampling is the "
-        "full scale’s. The checks use the short form’s own responses."
+        "The short form was not fitted anew, which would have counted the same answers twice. Its "
+        "thresholds and population are the full scale’s posterior draws, so the account of the model and "
+        "its sampling is the full scale’s. The checks use the short form’s own responses."
     )
     return w.only(r.analysis.terms.full, text)
 
