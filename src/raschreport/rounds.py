@@ -13,11 +13,12 @@ from raschreport.history import History
 from raschreport.models import shortening
 from raschreport.progress import Progress
 from raschreport.responses import Responses, Study, revise
+from raschreport.responses.cells import as_list
 from raschreport.responses.phrases import listed
 from raschreport.responses.subscales import divide, revise_each
 from raschreport.settings import Settings
 from raschreport.use.short_form import Questions
-from raschreport.use.terms import Terms, anchor_file, anchored, asked_for, with_shares
+from raschreport.use.terms import Terms, anchor_file, anchored, asked_for
 
 # By subscale, or under "" for one scale: the new responses, their own arguments and a description.
 type _Changed = dict[str, tuple[Responses, dict[str, Any], str]]
@@ -67,11 +68,12 @@ def _terms(
     for name, source in sources.items():
         before, arguments = old.parts[source].responses, changed.get(source, (None, {}))[1]
         cutoffs = tuple(replace(own, measure=()) for own in old.parts[source].terms.cutoffs if name == source)
-        dropped = len(before.items) > len(scales[name].items) and not arguments.get("combine")
-        if cutoffs and (dropped or _parts(before) != _parts(scales[name]) or arguments.get("recode")):
-            # A cut-off refers to the sum under the right key.
-            keyed = revise(before, reverse=arguments["reverse"])[0] if arguments.get("reverse") else before
-            cutoffs = with_shares(cutoffs, keyed)
+        dropped = as_list(arguments.get("drop"))
+        altered = dropped or _parts(before) != _parts(scales[name]) or arguments.get("recode")
+        if any(altered or own.share is not None for own in cutoffs):
+            turned = as_list(arguments.get("reverse"))
+            keyed = revise(before, reverse=turned)[0] if turned else before
+            cutoffs = tuple(own.carried(before, keyed) for own in cutoffs)
         found[name] = Terms(anchors[name], cutoffs)
     if any(own.terms.cutoffs and name not in scales for name, own in old.parts.items()):
         warnings.warn("The cut-offs were for a sum that is now divided, and are left out.", stacklevel=4)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from planted import STEPS, answers, hurdle_answers
+from known_truth import STEPS, answers, hurdle_answers
 
 from raschreport import RaschReport
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from known_truth import STEPS, answers, estimates
 from pandas.testing import assert_frame_equal
-from planted import STEPS, answers, estimates
 
 from raschreport import DataError, RaschReport
 

@@ -5,10 +5,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from known_truth import STEPS, answers, hurdle_traits, hurdle_values
 from pandas.testing import assert_frame_equal
-from planted import hurdle_traits, hurdle_values
 
-from raschreport import Calibration, sections
+from raschreport import Calibration, RaschReport, sections
 from raschreport.document.blocks import Table, walk
 from raschreport.document.outline import Outline
 from raschreport.document.plain import plain_text
@@ -80,10 +80,6 @@ def test_the_hurdle_table_is_the_mean_trait_of_simulated_people(original):
 
 
 def test_an_export_holds_the_calibration_and_the_page_and_repeats_the_anchoring(ten, tmp_path, monkeypatch):
-    from planted import STEPS, answers
-
-    from raschreport import RaschReport
-
     answers(200, STEPS[:5], seed=8).to_csv(tmp_path / "new.csv", index=False)
     options = {
         "anchor": ten.calibration,

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from known_truth import STEPS, answers, chances
 from pandas.testing import assert_frame_equal
-from planted import STEPS, answers, chances
 
 from raschreport import Calibration, DataError, RaschReport
 from raschreport.cli import main

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from planted import chances, estimates, hurdle_traits, hurdle_values, scores
+from known_truth import chances, estimates, hurdle_traits, hurdle_values, scores
 from scipy.optimize import brentq
 from scipy.special import expit
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from known_truth import STEPS, chances, estimates, named, scores
 from pandas.testing import assert_frame_equal
-from planted import STEPS, chances, estimates, named, scores
 
 from raschreport import DataError, RaschReport
 from raschreport.statistics import short_forms

@@ -170,7 +170,11 @@ class Density:
         function = compile_function(
             list(stacked.values()), outputs, mode=graph.PLAIN, on_unused_input="ignore"
         )
-        results = function(*values.values())
+        # Thresholds that an anchor fixes depend on no draw.
+        results = [
+            np.tile(found, (*chains.shape[:2], *[1] * found.ndim)) if found.ndim == own.ndim else found
+            for found, own in zip(function(*values.values()), [*variables, *priors], strict=True)
+        ]
         coords = {"chain": np.arange(len(chains)), "draw": np.arange(chains.shape[1])}
 
         def dataset(names: list[str], arrays: list[Floats]) -> xr.Dataset:

@@ -41,11 +41,12 @@ def takers(responses: Responses, form: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return rows
 
 
-def shares_of_most(responses: Responses) -> NDArray[np.float64]:
-    """Each respondent's sum of values, as a share of the most that the answered items allow."""
-    answered = responses.values != MISSING
-    most = np.einsum("ij,j->i", answered, np.array([item.top for item in responses.items]))
-    return responses.values.sum(axis=1, where=answered, dtype=np.int64)[most > 0] / most[most > 0]
+def reaching(responses: Responses, form: NDArray[np.bool_], cuts: NDArray[Any]) -> NDArray[np.float64]:
+    """The share of respondents who reach each sum of a form's values. Skipped items are made up pro rata."""
+    answered, tops = responses.values != MISSING, np.array([item.top for item in responses.items])
+    most = np.einsum("ij,j->i", answered, tops)
+    shares = np.sort(responses.values.sum(axis=1, where=answered, dtype=np.int64)[most > 0] / most[most > 0])
+    return 1 - np.searchsorted(shares, (cuts - 0.5) / (form @ tops)) / len(shares)
 
 
 def key(responses: Responses, low: NDArray[Any], high: NDArray[Any]) -> pd.DataFrame:

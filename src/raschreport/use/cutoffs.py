@@ -27,21 +27,6 @@ CURVES = "cutoff location probability density"
 _DRAWS = {"pcm": 200, "hurdle": 80}
 
 
-def cut_on(a: "Analysis", cutoff: Cutoff, form: Bools) -> int:
-    """A cut-off as a sum of a form's values.
-
-    Where the sum has changed, it is the one that the same share of people reach, as nearly as may be. People
-    who skipped items count by their share of the most that they could have scored.
-    """
-    responses, scores = a.responses, a.scores["pcm"]
-    if cutoff.share is None:
-        return cutoff.given - key.constant(responses) - key.floor(responses, form)
-    cuts = int(form @ scores.offset.astype(int)) + np.arange(1, form @ scores.top + 1)
-    most, shares = form @ [item.top for item in responses.items], np.sort(key.shares_of_most(responses))
-    reached = 1 - np.searchsorted(shares, (cuts - 0.5) / most) / len(shares)
-    return int(cuts[np.abs(reached - cutoff.share).argmin()])
-
-
 def _takers(a: "Analysis", model: str, cutoff: Cutoff) -> list[Takers]:
     """Everyone, or the people of each form with their own population."""
     fit, found = a.fits[model], []
@@ -50,7 +35,7 @@ def _takers(a: "Analysis", model: str, cutoff: Cutoff) -> list[Takers]:
         if (rows := key.takers(a.responses, form)).any():
             count = np.bincount(patterns.of_row[rows], minlength=len(patterns.count))
             draws = Pooled.of(fit.specification, fit.vectors[some], fit.grid, count)
-            found.append(Takers(int(rows.sum()), draws, form, cut_on(a, cutoff, form)))
+            found.append(Takers(int(rows.sum()), draws, form, cutoff.on(a.responses, form)))
     return _as_shares(found)
 
 

@@ -16,7 +16,7 @@ from raschreport.responses.names import Names
 from raschreport.statistics import short_forms
 from raschreport.statistics.cutoffs import population_on_nodes
 from raschreport.statistics.wle import cumulants, curves, wle
-from raschreport.use.terms import FullScale, Terms, with_shares
+from raschreport.use.terms import FullScale, Terms
 
 if TYPE_CHECKING:
     from raschreport.analysis import Analysis
@@ -146,7 +146,7 @@ class Questions:
             tables={name: {str(c): own[c].tolist() for c in own} for name, own in tables.items()},
         )
         measures = self.cutoffs[["measure", "measure_lower", "measure_upper"]].to_numpy().tolist()
-        carried = with_shares(a.terms.cutoffs, a.responses)
+        carried = [own.carried(a.responses, a.responses) for own in a.terms.cutoffs]
         cutoffs = tuple(replace(own, measure=tuple(at)) for own, at in zip(carried, measures, strict=True))
         return Terms(a.terms.anchor, cutoffs, full)
 

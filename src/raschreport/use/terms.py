@@ -1,7 +1,7 @@
 """What an analysis is given besides its responses: an anchor, cut-offs, and a short form's full scale."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from raschreport.calibration.anchor import Anchor
 from raschreport.errors import DataError
+from raschreport.kernels import Bools, Ints
 from raschreport.models.scores import Patterns
 from raschreport.responses import Responses, key
 from raschreport.responses.cells import as_list, key_of
@@ -25,6 +26,31 @@ class Cutoff:
     share: float | None = None
     # In a short form: the full scale's measure, and the ends of its interval.
     measure: tuple[float, ...] = ()
+
+    def on(self, responses: Responses, form: Bools) -> int:
+        """As a sum of a form's values.
+
+        Where the sum has changed, it is the one that the same share of people reach, as nearly as may be.
+        """
+        if self.share is None:
+            return self.given - key.constant(responses) - key.floor(responses, form)
+        low, high = _used_range(responses.values[:, form])
+        cuts = np.arange(low + 1, high + 1)
+        return int(cuts[np.abs(key.reaching(responses, form, cuts) - self.share).argmin()])
+
+    def carried(self, before: Responses, keyed: Responses) -> "Cutoff":
+        """Ready for another sum than that of `before`. `keyed` is `before` with any wrong key mended, which
+        leaves the cut-off at the same sum."""
+        if self.share is not None and keyed is before:
+            return self
+        form = key.first_form(before)
+        return replace(self, share=float(key.reaching(keyed, form, np.array([self.on(before, form)]))[0]))
+
+
+def _used_range(values: Ints) -> tuple[int, int]:
+    """The least and the greatest sum in the categories that were used."""
+    least = values.min(axis=0, where=values >= 0, initial=127)
+    return int(least.sum(dtype=int)), int(values.max(axis=0).sum(dtype=int))
 
 
 @dataclass(frozen=True)
@@ -124,10 +150,8 @@ def _cutoffs(responses: Responses, wanted: Any) -> tuple[Cutoff, ...]:
         return ()
     if wrong := [own for own in keys if isinstance(own, str) or not own.is_integer()]:
         raise DataError(f'cutoffs= takes whole sum scores, each meaning "this or more", not {quoted(wrong)}.')
-    values, everything = responses.values, np.ones(len(responses.items), dtype=bool)
-    floor = key.floor(responses, everything) + key.constant(responses)
-    low = floor + int(values.min(axis=0, where=values >= 0, initial=127).sum(dtype=int))
-    high = floor + int(values.max(axis=0).sum(dtype=int))
+    floor = key.floor(responses, key.first_form(responses)) + key.constant(responses)
+    low, high = (floor + end for end in _used_range(responses.values))
     given = sorted({int(own) for own in keys})
     if outside := [own for own in given if not low < own <= high]:
         raise DataError(
@@ -136,16 +160,3 @@ def _cutoffs(responses: Responses, wanted: Any) -> tuple[Cutoff, ...]:
             f"{low + 1} to {high}."
         )
     return tuple(map(Cutoff, given))
-
-
-def with_shares(cutoffs: Iterable[Cutoff], responses: Responses) -> tuple[Cutoff, ...]:
-    """The cut-offs, ready to be carried to another sum than that of these responses."""
-    found = []
-    for own in cutoffs:
-        if own.share is None:
-            form = key.first_form(responses)
-            cut = own.given - key.constant(responses) - key.floor(responses, form)
-            most = sum(responses.items[j].top for j in np.flatnonzero(form))
-            own = replace(own, share=float(np.mean(key.shares_of_most(responses) > (cut - 0.5) / most)))
-        found.append(own)
-    return tuple(found)

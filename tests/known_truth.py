@@ -9,9 +9,8 @@ STEPS = np.linspace(-1.5, 1.5, 10)[:, None] + np.array([-0.8, 0.1, 0.7])
 def scores(traits, thresholds, rng):
     """people x items, from traits (people, or people x items) and each item's thresholds."""
     traits = np.broadcast_to(np.reshape(traits, (len(traits), -1)), (len(traits), len(thresholds)))
-    logits = (
-        np.cumsum(np.pad(t[:, None] - own, ((0, 0), (1, 0))), 1) for t, own in zip(traits.T, thresholds)
-    )  # noqa: B905
+    pairs = zip(traits.T, thresholds, strict=True)
+    logits = (np.cumsum(np.pad(own[:, None] - steps, ((0, 0), (1, 0))), axis=1) for own, steps in pairs)
     return np.column_stack([(own + rng.gumbel(size=own.shape)).argmax(axis=1) for own in logits])
 
 
