@@ -233,7 +233,8 @@ def test_a_revised_report_tells_its_whole_path(reports, text, tmp_path):
 def test_a_split_item_is_untested_by_design_and_each_group_has_its_score_table(reports, text):
     report = reports("revised")
     assert "By design there is no comparison for “q4 (a)” or “q4 (b)”" in text(report, "invariance")
-    assert "Too few" not in text(report, "invariance")
+    assert "Too few" not in text(report, "invariance") + text(report, "pairs")
+    assert "Everyone answered every item of their group." in text(report, "data")
     assert re.findall(r"From score to measure, for (\S+)", text(report, "persons")) == ["“a”", "“b”"]
     assert "Each group by arm had its own mean" in text(report, "methods")
 

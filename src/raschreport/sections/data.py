@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable
 
+import numpy as np
+
 from raschreport.document.blocks import Block, Bullets, Figure, Section, Table, Text, md
 from raschreport.responses.groups import SMALLEST_GROUP
 from raschreport.responses.phrases import agree
@@ -53,23 +55,20 @@ def _extremes(r: Results) -> str:
 
 
 def _completeness(r: Results) -> Text:
-    if r.complete:
-        return "Every questionnaire is complete." if r.repeated else "Everyone answered every item."
-    gaps, count = (r.analysis.patterns.values < 0).sum(axis=1), r.analysis.patterns.count
+    """A person is held only to their own group's part of a split item."""
+    forms, count = np.array(list(r.analysis.forms.values())), r.analysis.patterns.count
+    lacking = (r.analysis.patterns.values < 0).astype(np.float32) @ forms.T
+    own = lacking.argmin(axis=1)
+    gaps, possible = lacking.min(axis=1), int(forms.sum(axis=1)[own] @ count)
     missing, complete = int(gaps @ count), int(count[gaps == 0].sum())
+    every = "every item" + " of their group" * (len(forms) > 1)
+    if not missing:
+        return "Every questionnaire is complete." if r.repeated else f"Everyone answered {every}."
+    whole = "had no gap" if r.repeated else f"answered {every}"
     return w.say(
-        f"Of the {r.questionnaires * r.items:,} possible responses, {w.spelled(missing)} "
-        f"({n.percent(missing / (r.questionnaires * r.items), 1)}) {agree(missing, 'is', 'are')} missing, "
-        "and "
-        + (
-            f"{_people(r, complete)} {'had no gap' if r.repeated else 'answered every item'}."
-            if complete
-            else "nobody has a complete set."
-        ),
-        w.only(
-            r.analysis.split_by,
-            "Each part of a split item counts as missing outside its own group.",
-        ),
+        f"Of the {possible:,} possible responses, {w.spelled(missing)} ({n.percent(missing / possible, 1)}) "
+        f"{agree(missing, 'is', 'are')} missing, and "
+        + (f"{_people(r, complete)} {whole}." if complete else "nobody has a complete set."),
         "People with missing responses were kept, and nothing was imputed.",
     )
 
@@ -110,7 +109,7 @@ def _item_table(r: Results) -> Table:
         count = own["n"].sum()
         mean, sd = weighted_moments(own["code"].to_numpy(float), own["n"].to_numpy())
         facts = [n.percent(own["share"].iloc[0], 1), n.number(mean), n.number(sd)]
-        absent = n.percent(1 - count / r.questionnaires, 1)
+        absent = n.NOT_AVAILABLE if item.split else n.percent(1 - count / r.questionnaires, 1)
         shown = ["—"] * len(facts) if item.name in withheld else facts
         rows.append([item.name, *[item.wording] * worded, n.whole(count), absent, *shown])
     return Table(

@@ -50,8 +50,8 @@ def _reading(r: Results, scale: str, most: int) -> str:
     parts = list(map(_effect, records(clear.sort_values("estimate", key=abs, ascending=False))))
     rest, unclear = len(parts) - most, len(table) - len(clear)
     return (
-        f"{'Other things being equal, ' + subject if len(table) > 1 else w.capital(subject)} is "
-        f"{w.clauses(parts[:most])}"
+        f"{'Other things being equal, ' + subject if len(table) > 1 and scale == r.scales[0] else w.capital(subject)} "
+        f"is {w.clauses(parts[:most])}"
         + f"; {w.count(rest, 'smaller effect')} {w.be(rest)} clear too" * (rest > 0)
         + f"; {w.count(unclear, 'other term')} {w.be(unclear)} not clearly related to it" * bool(unclear)
         + "."

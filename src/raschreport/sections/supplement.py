@@ -52,8 +52,8 @@ def _convergence(r: Results) -> Section:
         ),
         w.only(
             repeated,
-            "A run that mixes poorly, diverges or has too coarse a grid is repeated with stricter settings. "
-            f"There were {w.some(repeated)}, and only a model’s last run is used.",
+            "Chains that were merely too short were continued, and a run that failed otherwise was discarded "
+            f"and repeated with stricter settings. There were {w.some(repeated)}.",
         ),
     )
     table = Table("convergence", "Sampling diagnostics", header, rows, "lrrrrrr", note)

@@ -1,5 +1,6 @@
 """Local independence: do some items share more than the trait?"""
 
+import numpy as np
 import pandas as pd
 
 from raschreport.document.blocks import Block, Figure, Paragraph, Section, Table, Text, md
@@ -35,13 +36,21 @@ def _verdict(r: Results, scale: str) -> rules.Verdict:
     )
 
 
+def _never_together(r: Results, scale: str) -> int:
+    """The pairs of items that no group has both of, after a split."""
+    forms = np.array(list(r.analysis.forms.values()))[:, r.analysis.scores[scale].columns]
+    split = forms[:, ~forms.all(axis=0)]
+    return int((~(split.T @ split)).sum() // 2)
+
+
 def _reading(r: Results, scale: str) -> Paragraph:
     table = _pairs(r, scale)
     if table.empty:
         return w.paragraph(judgement.untested(r, scale, "dependence"))
     found, verdict = int(table["flag"].sum()), _verdict(r, scale)
-    skipped = len(r("q3", scale)) - len(table)
-    lead = f"{w.out_of(found, len(table), 'tested pair' if skipped else 'pair')} {w.be(found)} flagged"
+    untested, never = len(r("q3", scale)) - len(table), _never_together(r, scale)
+    skipped = untested - never
+    lead = f"{w.out_of(found, len(table), 'tested pair' if untested else 'pair')} {w.be(found)} flagged"
     named = [
         f"{w.pair(row.item_1, row.item_2)} ({'excess ' * (not k)}{n.bounded(row.excess)})"
         for k, row in enumerate(records(table.head(min(found, _MOST_NAMED))))

@@ -143,8 +143,9 @@ def _reading(r: Results, scale: str, variable: str) -> Paragraph:
             "This is weak evidence of invariance, since the typical interval reaches "
             f"{n.number(judgement.half_width(shifts))} logits to either side.",
         ),
-        w.only(len(slopes), f"Non-uniform DIF is flagged in {steeper or 'no item'}."),
+        w.only(steeper, f"Non-uniform DIF is flagged in {steeper}."),
         judgement.meaning(_verdict(r, scale)) if number or steeper else None,
+        w.only(len(slopes) and not steeper, "No item is flagged for non-uniform DIF."),
         judgement.unflagged(r, scale, _CAUSES, [*found["item"], *crossed["item"]], variable),
         _gaps(r, grouping, scale) if grouping else None,
     )
@@ -325,7 +326,7 @@ def _by(r: Results, variable: str, key: str) -> tuple[list[Block], list[Block]]:
     if grouping := _grouping(r, variable):
         sizes = zip(grouping.names, grouping.counts.sum(axis=1), strict=True)
         named = [f"{w.group(name)} ({size:,})" for name, size in sizes]
-        opening = f"By {variable}, the reference group {named[0]} was compared with {w.some(named[1:], 8)}"
+        opening = f"For {variable}, the reference group {named[0]} was compared with {w.some(named[1:], 8)}"
     if _tested(r, "dif", variable=variable).empty:
         reason = (
             f"DIF by {variable} was not tested, because that takes two items that were each answered by "

@@ -75,6 +75,8 @@ def _against_limits(row: Any, prefix: str, style: Callable[[float, int], str]) -
     )
     if np.isnan(p):
         return [n.NOT_AVAILABLE] * 3
+    if prefix:  # γ lies between -1 and 1, wherever its normal limits reach
+        lower, upper = max(lower, min(-1, value)), min(upper, max(1, value))
     digits = n.apart(value, (lower, upper), style) if flag else 2
     return [style(value, digits), n.interval(lower, upper, lambda x: style(x, digits)), n.p_value(p, flag)]
 

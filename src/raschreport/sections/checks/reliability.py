@@ -93,6 +93,8 @@ def _reading(r: Results) -> Block:
 def _why_no_alpha(r: Results, scale: str) -> str:
     if r.analysis.scales[scale].part:
         return f"{r.label(scale)} has no α, because which of its responses count depends on the responses."
+    if len(r.analysis.forms) > 1:
+        return "There is no α, because the groups have different items."
     own = r.analysis.scores[scale]
     answered = own.mask.astype(np.float32)
     apart = (answered.T * own.count @ answered).min() < 2
