@@ -107,7 +107,7 @@ class Cause:
         if own.cause == "wording":
             return f"a wording effect in the {w.count(len(own.items), 'reversed item')}"
         if own.cause == "dimensions":
-            return f"{w.spelled(len(own.sets))} {'closely related ' * (not own.matters)}dimensions"
+            return f"{w.spelled(len(own.sets))} dimensions" if own.matters else "a closely related dimension"
         if own.cause == "dependence":
             pair = len(own.sets) == 1
             return (
@@ -215,10 +215,10 @@ class Cause:
 
     @property
     def brief_cost(self) -> str:
-        """The same in a few words, or a dash."""
+        """The same in a few words."""
         own = self.finding
         if not math.isfinite(own.consequence):
-            return n.NOT_AVAILABLE
+            return "consequence not measured"
         if own.measure == "movement":
             return f"people move by {n.number(own.after)} standard errors"
         if own.measure == "group_difference":

@@ -24,13 +24,14 @@ def _against_hurdle(r: Results) -> str:
     choice = r.diagnosis.choice
     if choice.reason in _RIVALS:
         return f"{_RIVALS[choice.reason]} explains the responses as well or better"
-    rare = f"only {n.percent(choice.least_floor)} of the responses to one item".replace("only <", "under")
+    rare = f"{n.percent(choice.floor)} of the responses"
+    if choice.floor >= FLOOR:
+        rare = f"{n.percent(choice.least_floor)} of one item’s responses"
     return {
         "miskeyed": "an item seems to be keyed backwards, which any more flexible model would gain from",
-        "floor": "the lowest category is too little used, holding "
-        + (f"{n.percent(choice.floor)} of the responses" if choice.floor < FLOOR else rare),
+        "floor": f"too few use the lowest category ({rare})",
         "dimensions": "the items divide into sets, each of which would need its own",
-        "no gain": "it does not fit the responses clearly better",
+        "no gain": "it does not fit clearly better",
         "one trait": f"its two traits would be nearly one (correlation {n.bounded(choice.correlation)})",
         "unreliable": f"presence would have a reliability of only {n.bounded(choice.presence_reliability)}",
     }[choice.reason]
@@ -58,11 +59,9 @@ def reason(r: Results) -> Text:
             return f"The {r.model()} is reported; {models.why_no_hurdle(r)}."
         if r.settings.model != "auto":
             return f"The {r.model()} is reported by the analyst’s choice, and no hurdle model was tried."
-        return md(
-            "The {} is reported rather than a hurdle model, which would treat the lowest category as "
-            "absence, because {}.",
-            r.model(),
-            _against_hurdle(r),
+        return (
+            f"The {r.model()} is reported. A hurdle model would treat the lowest category as absence, but "
+            f"{_against_hurdle(r)}."
         )
     if r.settings.model != "auto":
         gains = choice.lead >= MARGIN
@@ -124,10 +123,8 @@ def population(r: Results, brief: bool = False) -> Text | None:
             "people.",
         )
     if abnormal:
-        kept = (
-            "it was kept, as a flexible one hardly moves the thresholds" if trial else "the model assumes one"
-        )
-        return f"{rejection}; {kept}" + (", so its mean and spread are approximate." if not brief else ".")
+        harmless = "; a flexible one would hardly move the thresholds" * bool(trial)
+        return f"{rejection}, so its mean and spread are approximate{harmless}."
     return w.only(_rejected(r), missed)
 
 

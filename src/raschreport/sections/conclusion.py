@@ -124,7 +124,14 @@ def use(r: Results) -> Text:
             f"Some items work differently by {w.some(spared)}, but that hardly changes a comparison of "
             "means.",
         ),
-        _parts(r) if r.several else None,
+        _parts(r)
+        if r.several
+        else w.only(
+            r.causes,
+            "It is only approximately an interval measure."
+            if apart or forms
+            else "Its conversion to an interval measure is only approximate.",
+        ),
     )
 
 
@@ -180,15 +187,17 @@ def diagnosis(r: Results) -> list[Block]:
     whole = [own for own in r.causes if not own.finding.subscale]
     shown, within = whole[: _MOST_CAUSES + (len(whole) == _MOST_CAUSES + 1)], len(r.causes) - len(whole)
     lead = md(
-        "The diagnosis finds {} of misfit that {}{} ({}){}:",
+        "The diagnosis finds {} of misfit that {}{} ({}):",
         *(w.count(len(whole), "cause"), "matter" if len(whole) > 1 else "matters"),
         f", and {w.spelled(within)} more within the sets of items" * bool(within),
         w.table("diagnosis"),
-        f". The first {w.spelled(len(shown))} are these" * (len(shown) < len(whole)),
     )
+    later = [f"{own.label}{own.place} ({own.brief_cost})" for own in whole[len(shown) :]]
+    if len(later) > _MOST_CAUSES + 1:
+        later[_MOST_CAUSES:] = [w.count(len(later) - _MOST_CAUSES, "other")]
     return [
         w.paragraph(lead),
-        Bullets(list(map(_bullet, shown))),
+        Bullets([*map(_bullet, shown), *[md("*After these:* {}.", w.clauses(later))] * bool(later)]),
         w.paragraph(advice.minor(r, 1), advice.outlook(r)),
         *advice.hint(r),
     ]
