@@ -41,7 +41,9 @@ def original(clinic):
 @pytest.fixture(scope="session")
 def revised(original):
     """After every kind of revision, with categories merged both before and after a sum."""
-    first = original.revise(
+    with pytest.warns(UserWarning, match="q3 runs against the rest"):
+        miskeyed = original.revise(reverse=["q3"])
+    second = miskeyed.revise(
         drop=["q0"], reverse=["q3"], recode={"q5": {4: 3}}, combine=[["q5", "q6"]], split={"q4": "site"}
     )
-    return first.revise(reverse=["q3"], recode={"q5+q6": {6: 5}, "q4 (north)": {4: 3}})
+    return second.revise(recode={"q5+q6": {6: 5}, "q4 (north)": {4: 3}})

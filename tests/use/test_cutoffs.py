@@ -67,6 +67,13 @@ def test_a_revision_that_changes_the_sum_keeps_the_share_who_reach_the_cutoff(or
     assert kept._analysis.terms.cutoffs == original._analysis.terms.cutoffs
 
 
+@pytest.mark.filterwarnings("ignore:Item q3 runs against")
+def test_mending_a_key_leaves_a_carried_cutoff_at_its_sum(original):
+    shorter = original.revise(reverse=["q3"]).revise(drop=["q0"])
+    both, form = [shorter._analysis, shorter.revise(reverse=["q3"])._analysis], np.ones(7, dtype=bool)
+    assert len({own.terms.cutoffs[0].on(own.responses, form) for own in both}) == 1
+
+
 def test_an_item_that_does_not_vary_still_counts_in_the_sum(clinic):
     frame = clinic.filter(like="q").assign(q8=2)
     options = {"missing": [9], "reverse": ["q2"], "progress": False}
