@@ -31,10 +31,7 @@ def outlook(r: Results) -> Text | None:
     if not r.causes:
         return None
     if all(own.finding.kept for own in r.causes):
-        return (
-            "No revision is advised: steep items measure well, and dropping them would cost more than it "
-            "mends."
-        )
+        return "No revision is advised, because dropping them would cost more than it mends."
     remedy, further = r.causes[0].remedy, len(ahead.steps) - 1
     if ahead.end == "one scale":
         if further:

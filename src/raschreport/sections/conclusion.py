@@ -126,12 +126,7 @@ def use(r: Results) -> Text:
         ),
         _parts(r)
         if r.several
-        else w.only(
-            r.causes,
-            "It is only approximately an interval measure."
-            if apart or forms
-            else "Its conversion to an interval measure is only approximate.",
-        ),
+        else w.only(r.causes, "With misfit that matters, the model’s interval scale is only approximate."),
     )
 
 
@@ -170,7 +165,11 @@ def statement(r: Results) -> Text:
 
 
 def _bullet(cause: Cause) -> Text:
-    return w.say(md("*{}:* {}.", w.capital(cause.kind + cause.place), cause.what), cause.cost)
+    return w.say(
+        md("*{}:* {}.", w.capital(cause.kind + cause.place), cause.what),
+        cause.cost,
+        w.only(cause.finding.kept, "Such steep items measure well, and are better kept."),
+    )
 
 
 def diagnosis(r: Results) -> list[Block]:

@@ -70,15 +70,17 @@ def _population(r: Results) -> Text:
             "Only the combinations of weights that the data inform were sampled; the rest stayed at their "
             "mode."
         )
+    grouped = [name for name in found.groups if not r.responses.is_time(name)]
+    strata = ["occasion"] * (len(grouped) < len(found.groups)) + [f"group by {w.some(grouped)}"] * bool(
+        grouped
+    )
     tried = [own.variable for own in found.trials if own.variable and not own.kept]
     flexible = any(own.variable is None and not own.kept for own in found.trials)
     richer = ["a flexible shape"] * flexible + [f"separate populations by {w.some(tried)}"] * bool(tried)
     incomplete = r.own("regression")["n"].iloc[0] < r.people if covariates else False
     return w.say(
         shape,
-        w.only(
-            found.groups, f"Each group by {w.some(found.groups)} had its own mean and standard deviation."
-        ),
+        w.only(found.groups, f"Each {w.some(strata)} had its own mean and standard deviation."),
         w.only(
             richer,
             f"{w.capital(w.some(richer))} {'was' if richer == ['a flexible shape'] else 'were'} tried, and "
@@ -97,18 +99,19 @@ def _priors(r: Results) -> Text:
     parts: list[Text] = [
         f"{own.description if own else f'Normal(0,\u00a0{priors.threshold_sd:g})'} for thresholds",
     ]
-    if not found.shape or r.others:
-        parts.append(
-            f"{sd.description if isinstance(sd, Own) else f'half-normal({sd:g})'} for a trait’s standard "
-            "deviation"
-        )
     if found.groups or r.responses.covariates:
-        parts.append(f"Normal(0,\u00a0{EFFECT_SD:g}) for effects on its mean")
+        parts.append(f"Normal(0,\u00a0{EFFECT_SD:g}) for effects on the trait’s mean")
     if found.groups:
         parts.append(f"Normal(0,\u00a0{LOG_RATIO_SD:g}) for the log ratio of two groups’ standard deviations")
     if "hurdle" in r.analysis.families:
         parts.append(md("LKJ({}) for the correlation [@lewandowski2009]", f"{priors.lkj_eta:g}"))
-    return md("The priors ({}) were {}.", w.section("priors"), w.series(parts))
+    spread = sd.description if isinstance(sd, Own) else f"half-normal({sd:g})"
+    return w.say(
+        md("The priors ({}) were {}.", w.section("priors"), w.series(parts)),
+        w.only(
+            not found.shape or r.others, f"The standard deviation of a normal trait had the prior {spread}."
+        ),
+    )
 
 
 def _models(r: Results) -> Section:

@@ -326,7 +326,8 @@ def _by(r: Results, variable: str, key: str) -> tuple[list[Block], list[Block]]:
     if grouping := _grouping(r, variable):
         sizes = zip(grouping.names, grouping.counts.sum(axis=1), strict=True)
         named = [f"{w.group(name)} ({size:,})" for name, size in sizes]
-        opening = f"For {variable}, the reference group {named[0]} was compared with {w.some(named[1:], 8)}"
+        first = "Occasion" if r.responses.is_time(variable) else f"For {variable}, the reference group"
+        opening = f"{first} {named[0]} was compared with {w.some(named[1:], 8)}"
     if _tested(r, "dif", variable=variable).empty:
         reason = (
             f"DIF by {variable} was not tested, because that takes two items that were each answered by "

@@ -19,7 +19,7 @@ _INFLATING = {"dependence": "dependence", "wording": "the wording effect", "dime
 def of_sum_score(r: Results) -> tuple[float, str]:
     """Its reliability, and what was allowed for in it, with its verb: `dependence is`."""
     found = [own.finding for own in r.causes if own.finding.cause in _INFLATING and not own.finding.subscale]
-    if lower := [own for own in found if own.after < own.before]:
+    if lower := [own for own in found if round(own.after, 2) < round(own.before, 2)]:
         names = list(dict.fromkeys(_INFLATING[own.cause] for own in lower))
         plural = len(names) > 1 or lower[0].cause == "dimensions"
         return min(own.after for own in lower), f"{w.some(names)} {'are' if plural else 'is'}"
@@ -34,7 +34,8 @@ def _verdict(r: Results, scale: str) -> rules.Verdict:
     if r.several:
         evidence += f", partly borrowed from {next(other for other in r.scales if other != scale)}"
     elif (found := of_sum_score(r))[1]:
-        value, evidence = found[0], f"{n.bounded(found[0])} once {found[1]} allowed for ({evidence} before)"
+        before = n.bounded(r.diagnosis.outlook.reliability_before)
+        value, evidence = found[0], f"{n.bounded(found[0])} once {found[1]} allowed for ({before} before)"
     word = rules.GROUPS_ONLY if round(value, 2) >= rules.FOR_GROUPS else rules.NOT_MET
     return rules.Verdict(rules.MET if round(value, 2) >= rules.FOR_INDIVIDUALS else word, evidence)
 
