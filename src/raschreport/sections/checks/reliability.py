@@ -209,8 +209,8 @@ def _rule(r: Results) -> Text:
     return md(
         "Reliability is enough for comparing groups from {}, and for decisions about individuals from {}. A "
         "person’s responses are erratic when their infit, given the total, has *p* < .05. A change in a "
-        "score exceeds measurement error when the two WLEs differ by 1.96 standard errors of their "
-        "difference, and a typical person has the score whose WLE is nearest the population’s mean.",
+        "score exceeds measurement error by an exact two-sided test at the 5% level, given the sum of the "
+        "two scores, and a typical person has the score whose WLE is nearest the population’s mean.",
         n.bounded(rules.FOR_GROUPS),
         n.bounded(rules.FOR_INDIVIDUALS),
     )
