@@ -28,7 +28,7 @@ from raschreport.parallel import one_blas_thread
 from raschreport.progress import Progress
 from raschreport.responses.model import Responses
 from raschreport.settings import Settings
-from raschreport.statistics import dif, locations, loo, persons
+from raschreport.statistics import checks, dif, locations, loo, persons
 from raschreport.statistics.drift import Link
 from raschreport.statistics.impact import Impact
 from raschreport.statistics.occasions import Repeated
@@ -38,9 +38,10 @@ from raschreport.statistics.scale import Scale
 from raschreport.use import anchoring
 from raschreport.use.terms import Terms
 
-# A hurdle model that will not be reported is left out where it would take most of the time: on a test of this
-# many items or with covariates, if the distinct kinds of person times the items are more than this.
-_LONG_TEST, _MOST_WORK_FOR_COMPARISON = 20, 25_000
+# A hurdle model that will not be reported is left out where it would take most of the time: if the distinct
+# kinds of person, times the items, are more than this. Fewer items than a long test's count as that many, and
+# are allowed twice the work unless there are covariates.
+_MOST_WORK_FOR_COMPARISON, _LONG_TEST = 25_000, 20
 
 
 class Analysis:
@@ -126,9 +127,10 @@ class Analysis:
     def families(self) -> list[str]:
         """The models that are fitted."""
         hurdle = self.hurdle_applies and self.settings.model != "pcm"
-        if hurdle and (len(self.columns) >= _LONG_TEST or self.responses.covariates):
+        if hurdle:
             work = len(self.declare("hurdle", []).likelihood.size) * max(len(self.columns), _LONG_TEST)
-            hurdle = work <= _MOST_WORK_FOR_COMPARISON or self.reported == "hurdle"
+            short = len(self.columns) < _LONG_TEST and not self.responses.covariates
+            hurdle = work <= _MOST_WORK_FOR_COMPARISON * (1 + short) or self.reported == "hurdle"
         rsm = self.settings.rating_scale and self.scores["pcm"].top.max() > 1
         return ["pcm", *["hurdle"] * hurdle, *["rsm"] * bool(rsm)]
 
@@ -253,7 +255,10 @@ class Analysis:
             [self.one_each(s).scores for s in FAMILIES[self.model_of[name]].scales],
         )
         with self.progress.stage("Replicating the data"):
-            return Replication(scale, self.settings.residuals, self.settings.seed, parts)
+            found = Replication(scale, self.settings.residuals, self.settings.seed, parts)
+            while found.may_extend and checks.undecided(found):
+                found.extend()
+        return found
 
     def calibrated(self, model: str) -> Calibrated:
         return Calibrated.of([self.scores[name] for name in FAMILIES[model].scales], self.fits[model].summary)

@@ -60,6 +60,8 @@ def assert_gradient_equals_differences(x, data):
         ("pcm", 9, 0.3, 4.0, 0),
         ("pcm", 60, 0.1, 2.0, 0),
         ("pcm", 9, 0, 0.05, 0),
+        ("pcm", 70, 0.9, 1.5, 0),
+        ("hurdle", 70, 0.9, 1.5, 0.6),
         ("pcm", 400, 0, 1.5, 0),
         ("hurdle", 5, 0, 2.0, -0.5),
         ("hurdle", 9, 0.3, 2.0, 0.98),
@@ -86,6 +88,13 @@ def test_so_it_does_with_groups_and_covariates(name, rho):
 )
 def test_gradient_equals_differences(name, rho, missing, populations):
     model, x, grid = case(name, 6, missing, rho=rho, populations=populations and abs(rho) < 0.95)
+    assert_gradient_equals_differences(x, model.likelihood.on(grid))
+
+
+@pytest.mark.parametrize("name", ["pcm", "hurdle"])
+def test_gradient_on_a_sparse_bank(name):
+    model, x, grid = case(name, 50, 0.9, populations=True)
+    assert model.likelihood.on(grid).second.listed.size
     assert_gradient_equals_differences(x, model.likelihood.on(grid))
 
 

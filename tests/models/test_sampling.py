@@ -103,7 +103,9 @@ def test_models_can_be_compared_plotted_and_sampled_anew(report):
     fit = report.fits["pcm"]
     anew = pm.sample(500, tune=300, cores=1, chains=4, model=fit.model, random_seed=1, progressbar=False)
     ours = fit.trace.posterior["pcm_sd"]
-    assert anew.posterior["pcm_sd"].mean().item() == pytest.approx(ours.mean(), abs=0.2 * ours.std().item())
+    assert anew.posterior["pcm_sd"].mean().item() == pytest.approx(
+        ours.mean().item(), abs=0.2 * ours.std().item()
+    )
 
 
 def test_the_trace_has_the_values_that_the_report_prints(report):

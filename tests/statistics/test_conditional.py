@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 from scipy.stats import chisquare
+from simulate import answers
 
+from raschreport.models.laplace import by_differences
 from raschreport.models.scores import Scores
 from raschreport.statistics import tallies
 from raschreport.statistics.conditional import Conditional
@@ -58,7 +60,7 @@ def test_replicates_follow_the_enumerated_distribution(people, times):
     )
     for _ in range(times):
         for row, count in zip(*given_.replicate(thresholds, rng)[1][:2], strict=True):
-            seen[tuple(row)] += count
+            seen[tuple(np.insert(row, 2, -1))] += count
     assert chisquare(list(seen.values()), chance * people * times).pvalue > 0.001
 
 
@@ -100,29 +102,45 @@ def test_wle_maximises_the_weighted_likelihood_of_the_persons_own_items(seed):
         assert error == pytest.approx(information(estimate) ** -0.5, rel=1e-5)
 
 
-@given(st.integers(0, 10**6))
-def test_tallies_equal_person_by_person_formulas(seed):
+@given(st.integers(0, 10**6), st.sampled_from([tallies.sums_by_product, tallies.sums_by_person]))
+def test_tallies_equal_person_by_person_formulas(seed, residual_sums):
     scores, thresholds = random_case(seed, people=400)
-    given_ = Conditional(scores, thresholds)
-    mean, variance, scaling = tallies.expectations(given_.probabilities(thresholds)[0])
+    given_, last = Conditional(scores, thresholds), len(scores.top) - 1
     masks, number = np.unique(given_.mask, axis=0, return_inverse=True)
+    pair = np.full((last + 1, last + 1), -1, dtype=np.int32)
+    pair[0, last] = pair[last, 0] = 0
     mask_of = np.where(given_.informative, number, -1)
-    sums = tallies.residual_sums(*given_.observed, mean, scaling, mask_of, masks.astype(float))
+    pairing = tallies.Pairing(given_.items, mask_of, 1.0 * masks, np.array([0]), np.array([last]), pair)
+    mean, _, scaling = tallies.expectations(given_.by_slot(thresholds)[0])
+    squares, sums = residual_sums(*given_.observed, mean, scaling, pairing)
+    mean, variance, _ = tallies.expectations(given_.probabilities(thresholds)[0])
     rows, group = np.repeat(scores.values, scores.count, 0), np.repeat(given_.group_of, scores.count)
-    counted = (rows >= 0) & given_.informative[group, None]
-    people = counted.T.astype(float) @ counted
-    found = tallies.correlations(sums, people, people > 2)
-    residuals = rows - mean[group]
-    both = counted[:, 0] & counted[:, 1]
-    assert sums[0, 0, 0, 0] == pytest.approx(np.sum(residuals[counted[:, 0], 0] ** 2))
-    assert found[0, 0, 1] == pytest.approx(np.corrcoef(residuals[both, :2].T)[0, 1])
-    standardised = residuals[both, :2] / np.sqrt(variance[group][both, :2])
-    assert found[1, 0, 1] == pytest.approx(np.corrcoef(standardised.T)[0, 1])
-    table = tallies.cross_table(*given_.observed, given_.total, given_.total.max() + 1, scores.top.max() + 1)
+    counted, residuals = (rows >= 0) & given_.informative[group, None], rows - mean[group]
+    assert squares[0] == pytest.approx(np.sum(residuals**2 * counted, axis=0))
+    both = np.ix_(counted[:, 0] & counted[:, last], [0, last])
+    expected = [
+        np.corrcoef(own.T)[0, 1] for own in (residuals[both], residuals[both] / variance[group][both] ** 0.5)
+    ]
+    assert tallies.correlations(sums, np.array([1.0 * both[0].size]))[:, 0] == pytest.approx(
+        expected, rel=1e-6
+    )
+    by_total = tallies.Levels(given_.total, int(given_.total.max()) + 1, last + 1, int(scores.top.max()) + 1)
+    table = tallies.cross_table(*given_.observed, given_.items, by_total)
     answered = rows[rows[:, 0] >= 0].astype(int)
     assert tallies.gamma(table)[0] == pytest.approx(
         gamma(answered[:, 0], np.maximum(answered[:, 1:], 0).sum(1))
     )
+
+
+@pytest.mark.parametrize(("steps", "missing"), [(1, 0), (3, 0), (1, 0.8), (2, 0.3)])
+def test_a_long_tests_information_is_nearly_the_exact_one(steps, missing):
+    rng = np.random.default_rng(0)
+    values, thresholds = answers(rng.normal(0, 1.3, 300), rng, items=40, steps=steps)
+    scores = scores_of(np.where(rng.random(values.shape) < missing, -1, values), [steps] * 40)
+    given_ = Conditional(scores, thresholds.ravel())
+    exact = by_differences(given_.log_likelihood, thresholds.ravel())
+    ours, theirs = (np.linalg.inv(own[1:, 1:]) for own in (given_.information(thresholds.ravel()), exact))
+    assert ours.diagonal() == pytest.approx(theirs.diagonal(), rel=0.01)
 
 
 def test_bins_follow_the_estimate_and_not_the_sum_score():

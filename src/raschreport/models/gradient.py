@@ -30,9 +30,22 @@ from raschreport.models.parameters import Parameters, unpack
 
 @compiled
 def _add(total: Floats, part: Floats) -> None:
-    for a in range(total.shape[0]):
-        for b in range(total.shape[1]):
+    for a in range(part.shape[0]):
+        for b in range(part.shape[1]):
             total[a, b] += part[a, b]
+
+
+@compiled
+def _add_by_features(adjoint: Floats, people: Floats, part: Part, block: int) -> None:
+    """`people` (nodes x the block's rows of the design) is the derivative by the log weights."""
+    _add(adjoint, rows_of(part, block).T @ people.T)
+    own = np.empty(len(people))
+    for row in range(people.shape[1] if part.listed.size else 0):
+        for q in range(own.size):
+            own[q] = people[q, row]
+        for column in part.listed[part.start[block] + row]:
+            for q in range(own.size if column else 0):
+                adjoint[column, q] -= own[q]
 
 
 @compiled
@@ -70,27 +83,27 @@ def _accumulate(shared: Tables, data: Data, block: int, sums: _Adjoints) -> floa
             found.total[g] = size[g] / found.total[g]
         scale_columns(found.second, found.total)
         pooled = _pooled(found.second, found.link, people.shape[1])
-        _add(sums.second, rows.T @ linked(found.second, found.inner, found.link).T)
+        _add_by_features(sums.second, linked(found.second, found.inner, found.link), data.second, block)
         if not shared.rule.crossed:
             _add(sums.weights, people @ pooled.T)
         outer = quadrature.over_second(shared.rule, pooled)
         for a in range(people.shape[0]):
             for row in range(people.shape[1]):
                 people[a, row] *= outer[a, row]
-    _add(sums.first, rows_of(data.first, block).T @ people.T)
-    value, covariates = 0.0, data.second.bundles + TILT
+    _add_by_features(sums.first, people, data.first, block)
+    value = 0.0
     for g in range(size.size):
         value += size[g] * found.log_integral[g]
         for c in range(data.layout.covariates):
             for d in range(data.layout.covariates):
-                sums.squares[c, d] += size[g] * rows[g, covariates + c] * rows[g, covariates + d]
+                sums.squares[c, d] += size[g] * rows[g, TILT + c] * rows[g, TILT + d]
     return value
 
 
 @compiled
 def _through_curves(curves: Curves, part: Part, adjoint: Floats, by_thresholds: Floats) -> Floats:
     """Add a part's derivatives to `by_thresholds`, and return those by each node's trait."""
-    by_trait, above = adjoint[part.bundles + TOTAL].copy(), np.empty(curves.nodes.size)
+    by_trait, above = adjoint[TOTAL].copy(), np.empty(curves.nodes.size)
     end = part.thresholds
     for i in range(part.top.size):
         own, people = adjoint[part.bundle[i]], 0.0
@@ -126,8 +139,8 @@ def _pull_back(
             by.log_sd[j, stratum] += by_trait[q] * sd * curves.nodes[q]
             by_node = by_trait[q] * sd
             for c in range(covariates):
-                surplus[j, c] += adjoint[part.bundles + TILT + c, q] * curves.nodes[q]
-                by_node += adjoint[part.bundles + TILT + c, q] * shared.tilt[j, c]
+                surplus[j, c] += adjoint[TILT + c, q] * curves.nodes[q]
+                by_node += adjoint[TILT + c, q] * shared.tilt[j, c]
             if j == 0:
                 by_u[q] = by_node
         for c in range(covariates):
@@ -145,7 +158,7 @@ def _pull_back(
                 by.fisher_z[0] -= shared.tilt[j, c] * halfway[1 - j, c] / math.cosh(p.fisher_z[0]) ** 2
     if parts == 2:
         by.fisher_z[0] += quadrature.by_fisher_z(shared.rule, p.fisher_z[0], sums.weights, by_u)
-    at_node, everyone = sums.first[data.first.bundles + WEIGHT], 0.0
+    at_node, everyone = sums.first[WEIGHT], 0.0
     for q in range(by.log_density.size):
         everyone += at_node[q]
     for q in range(by.log_density.size):
@@ -164,8 +177,8 @@ def log_likelihood(vector: Floats, data: Data) -> tuple[float, Floats]:
         stratum = data.stratum[block]
         shared = tables(vector, data, stratum)
         sums = _Adjoints(
-            np.zeros(shared.first.features.shape[::-1]),
-            np.zeros(shared.second.features.shape[::-1]),
+            np.zeros(shared.first.features.shape),
+            np.zeros(shared.second.features.shape),
             np.zeros(shared.rule.weights.shape),
             np.zeros((data.layout.covariates, data.layout.covariates)),
         )

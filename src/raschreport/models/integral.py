@@ -2,18 +2,20 @@
 
 People with the same population, counted items and totals form a group. At trait value t, a group's
 log-likelihood is total * t - the sum of its items' log normalisers, apart from a term in the thresholds
-alone. So the table of nodes x groups is one matrix product, `features` @ `design`.T:
+alone. So the table of nodes x groups is one matrix product, `features`.T @ `design`.T:
 
-    columns         features (a row per node)        design (a row per group)
-    one per bundle  its items' log normalisers       -1 if they count, else 0
+    columns         features (at each node)          design (a row per group)
     TOTAL           the trait t                      the total score
     WEIGHT          the log weight, with one part    1
     TILT, ...       node * tilt[part, covariate]     the covariate
+    one per bundle  its items' log normalisers       -1 if they count, else 0
 
-A bundle holds items that always count together, so complete data have one. The last three kinds of column
-are numbered from the end of the bundles. Covariates shift a normal population by d standard units, which
-multiplies its density by exp(a . u - a . d / 2), with a = inverse(correlations) @ d. So people of any age
-share their nodes, and differ only by that tilt.
+A bundle holds items that always count together, so complete data have one. On a sparse bank, the design lists
+each group's bundles instead, so that the work follows the answers.
+
+Covariates shift a normal population by d standard units, which multiplies its density by
+exp(a . u - a . d / 2), with a = inverse(correlations) @ d. So people of any age share their nodes, and differ
+only by that tilt.
 
 With two parts, groups share rows of the first part's design, and `link` says which. Groups come in blocks
 that belong to one stratum and fit the processor's cache.
@@ -34,11 +36,13 @@ TOTAL, WEIGHT, TILT = 0, 1, 2
 
 class Part(NamedTuple):
     top: Ints  # each item's highest score
-    bundle: Ints  # each item's bundle
-    bundles: int
+    bundle: Ints  # each item's column of the features
+    columns: int
     thresholds: int  # where the part's thresholds start among all
     design: Floats
     start: Ints  # each block's first row of `design`, with the end appended
+    # On a sparse bank, `design` lacks the bundles, and each row of this holds its bundles' columns, then 0.
+    listed: Ints
 
 
 class Data(NamedTuple):
@@ -59,7 +63,7 @@ class Curves(NamedTuple):
     nodes: Floats
     traits: Floats
     probabilities: Floats  # scores x items x nodes
-    features: Floats
+    features: Floats  # columns x nodes
 
 
 class Tables(NamedTuple):
@@ -102,14 +106,14 @@ def _curves(thresholds: Floats, part: Part, mean: float, sd: float, nodes: Float
         for q in range(nodes.size):
             traits[i, q] = mean + sd * nodes[q]
     probabilities, log_normaliser = partial_credit(traits, thresholds[part.thresholds :], part.top)
-    features = np.zeros((nodes.size, part.design.shape[1]))
+    features = np.zeros((part.columns, nodes.size))
     for i in range(part.top.size):
         for q in range(nodes.size):
-            features[q, part.bundle[i]] += log_normaliser[i, q]
+            features[part.bundle[i], q] += log_normaliser[i, q]
     for q in range(nodes.size):
-        features[q, part.bundles + TOTAL] = traits[0, q]
+        features[TOTAL, q] = traits[0, q]
         for c in range(tilt.size):
-            features[q, part.bundles + TILT + c] = nodes[q] * tilt[c]
+            features[TILT + c, q] = nodes[q] * tilt[c]
     return Curves(nodes, traits[0], probabilities, features)
 
 
@@ -129,7 +133,7 @@ def tables(vector: Floats, data: Data, stratum: int) -> Tables:
     first = second = _curves(p.thresholds, data.first, mean[0], sd[0], rule.u, tilt[0])
     if data.layout.parts == 1:
         for q in range(rule.u.size):
-            first.features[q, data.first.bundles + WEIGHT] = max(math.log(rule.weights[q, 0]), IMPOSSIBLE)
+            first.features[WEIGHT, q] = max(math.log(rule.weights[q, 0]), IMPOSSIBLE)
     else:
         second = _curves(p.thresholds, data.second, mean[1], sd[1], rule.v, tilt[1])
     return Tables(first, second, rule, shift, tilt)
@@ -138,6 +142,22 @@ def tables(vector: Floats, data: Data, stratum: int) -> Tables:
 @compiled
 def rows_of(part: Part, block: int) -> Floats:
     return part.design[part.start[block] : part.start[block + 1]]
+
+
+@compiled
+def _log_weights(features: Floats, part: Part, block: int) -> Floats:
+    """nodes x the block's rows of the design."""
+    table = features[: part.design.shape[1]].T @ rows_of(part, block).T
+    summed = np.empty(len(table))
+    for row in range(table.shape[1] if part.listed.size else 0):
+        for q in range(summed.size):
+            summed[q] = 0.0
+        for column in part.listed[part.start[block] + row]:
+            for q in range(summed.size if column else 0):
+                summed[q] += features[column, q]
+        for q in range(summed.size):
+            table[q, row] -= summed[q]
+    return table
 
 
 class Factors(NamedTuple):
@@ -158,12 +178,12 @@ class Factors(NamedTuple):
 def factors(shared: Tables, data: Data, block: int) -> Factors:
     rows = rows_of(data.second, block)
     link = data.link[data.second.start[block] : data.second.start[block + 1]]
-    first = second = inner = shared.first.features @ rows_of(data.first, block).T
+    first = second = inner = _log_weights(shared.first.features, data.first, block)
     total = np.zeros(link.size)
     if data.layout.parts == 1:
         log_integral = normalise(first)
     else:
-        second = shared.second.features @ rows.T
+        second = _log_weights(shared.second.features, data.second, block)
         log_first, log_integral = below_peak(first), below_peak(second)
         inner = quadrature.over_first(shared.rule, first)
         for b in range(inner.shape[0]):
@@ -175,8 +195,8 @@ def factors(shared: Tables, data: Data, block: int) -> Factors:
         for g in range(link.size):
             shift = tilt = 0.0
             for c in range(data.layout.covariates):
-                shift += shared.shift[j, c] * rows[g, data.second.bundles + TILT + c]
-                tilt += shared.tilt[j, c] * rows[g, data.second.bundles + TILT + c]
+                shift += shared.shift[j, c] * rows[g, TILT + c]
+                tilt += shared.tilt[j, c] * rows[g, TILT + c]
             log_integral[g] -= shift * tilt / 2
     return Factors(log_integral, first, second, inner, total, link)
 

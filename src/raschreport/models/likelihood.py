@@ -10,7 +10,10 @@ from raschreport.kernels import Floats, Ints
 from raschreport.models import integral
 from raschreport.models.parameters import Layout
 from raschreport.models.quadrature import Grid
-from raschreport.models.scores import Scores, distinct
+from raschreport.models.scores import Scores, distinct, slots_of
+
+# Bundles are listed if a group has less than this share of them, and they are more than a few.
+_SPARSE, _FEW_BUNDLES = 0.2, 40
 
 
 class Membership(NamedTuple):
@@ -66,13 +69,19 @@ class Likelihood:
         bundle = pd.factorize(np.array([column.tobytes() for column in packed.T], dtype=object))[0]
         first = np.unique(bundle, return_index=True)[1]
         covariates = self.members.covariates[self.members.setting[rows]]
-        design = np.column_stack([-1.0 * mask[:, first], scores.total[rows], np.ones(len(rows)), covariates])
+        design, counted = (
+            np.column_stack([scores.total[rows], np.ones(len(rows)), covariates]),
+            mask[:, first],
+        )
+        sparse, fixed = counted.mean() < _SPARSE and len(first) > _FEW_BUNDLES, design.shape[1]
+        listed = slots_of(counted) if sparse else np.zeros((0, 0))
         return integral.Part(
             top=scores.top,
-            bundle=bundle.astype(np.int64),
-            bundles=len(first),
+            bundle=fixed + bundle.astype(np.int64),
+            columns=fixed + len(first),
             thresholds=self._edges[j],
-            design=np.ascontiguousarray(design),
+            design=np.ascontiguousarray(design if sparse else np.hstack([design, -1.0 * counted])),
+            listed=np.where(listed < 0, 0, fixed + listed).astype(np.uint32),
             start=np.searchsorted(block_of, np.arange(block_of[-1] + 2)).astype(np.int64),
         )
 

@@ -1,5 +1,6 @@
 """A model at its posterior mode: the normal approximation there, and a grid that serves it."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ from raschreport.errors import DataError
 from raschreport.kernels import Floats
 from raschreport.models import gradient
 from raschreport.models.grid import SHAPE_AXIS, Points, coarse_grid, refine, telling_draws
-from raschreport.models.laplace import laplace
+from raschreport.models.laplace import by_differences, climb, covariance_root
 from raschreport.models.model import Model
 from raschreport.models.parameters import Parameters
 from raschreport.models.quadrature import Axis, Grid
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 # Grids are not tried at larger SDs or correlations than these (9 and .995), unless the mode is near them.
 _MOST_LOG_SD, _MOST_FISHER_Z = np.log(9), 3.0
+_FEW_VARIABLES = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,16 @@ class Mode:
     density: "Density"
     grid: Grid
     centre: Floats
-    root: Floats
+    # By default, the root comes from the curvature at the centre, when it is first needed.
+    known_root: Floats | None = None
+
+    @cached_property
+    def information(self) -> Floats:
+        return by_differences(self.density.on(self.grid), self.centre)
+
+    @cached_property
+    def root(self) -> Floats:
+        return covariance_root(self.information) if self.known_root is None else self.known_root
 
     @property
     def model(self) -> Model:
@@ -82,7 +93,9 @@ class Mode:
             moves = np.clip(value + np.outer([3, -3], sd), -limit, limit) - value
             directions = np.vstack([slopes * (move / sd**2)[:, None] for move in moves])
         probes = self.vectors(self.centre + directions @ self.root.T)
-        return replace(self, grid=refine(likelihood, probes, grid, model.tolerance / 6))
+        return Mode(
+            self.density, refine(likelihood, probes, grid, model.tolerance / 6), self.centre, self.root
+        )
 
     def matched(self, chains: Floats) -> "Mode":
         """Moved and stretched to match draws (chains x draws x variables), with a grid that serves them.
@@ -109,28 +122,54 @@ class Mode:
         )
 
 
-def at_mode(model: Model, fast: bool = False, near: dict[str, Floats] | None = None) -> Mode:
-    """`fast` compiles the density for sampling. `near` has values to start from, as in `Mode.named`."""
+def at_mode(model: Model, fast: bool = False, near: Mode | None = None, **start: Floats) -> Mode:
+    """`fast` compiles the density for sampling. The search starts from `start`, or a similar model's mode."""
     from raschreport.models.density import Density
 
     likelihood = model.likelihood
     grid = (SHAPE_AXIS,) if model.shape else (Axis(),) * len(model.parts)
     density = Density(model, grid, fast)
-    known = {name: value for name, value in (near or {}).items() if density.shapes.get(name) == value.shape}
-    start = density.pack(_start(model) | known)
-    mode = Mode(density, grid, start, np.eye(len(start)))
-    grid = refine(likelihood, mode.vectors(start[None]), coarse_grid(likelihood, mode.parameters), 1e-3)
-    if not np.isfinite(density.on(grid)(start)[0]):
+    shared = [
+        name for name, shape in density.shapes.items() if near and near.density.shapes.get(name) == shape
+    ]
+    known = {name: near.named[name] for name in shared} if near else {}
+    mode = Mode(density, grid, density.pack(_start(model) | known | start))
+    grid = refine(likelihood, mode.vectors(mode.centre[None]), coarse_grid(likelihood, mode.parameters), 1e-3)
+    if not np.isfinite(density.on(grid)(mode.centre)[0]):
         raise DataError(
             f"The {model.family.title} has no density at its starting values. "
             "Check the distributions given in population= and priors=."
         )
+    root = covariance_root(
+        by_differences(density.on(grid), mode.centre, _rough_information(density, near, shared))
+    )
     for _ in range(5):
-        mode = Mode(density, grid, *laplace(density.on(grid), mode.centre))
+        mode = Mode(density, grid, climb(density.on(grid), mode.centre, root))
         grid = refine(likelihood, mode.vectors(mode.centre[None]), grid, 3e-3)
         if grid == mode.grid:
             break
     return mode
+
+
+def _rough_information(density: "Density", near: Mode | None, shared: list[str]) -> Floats:
+    """Enough to scale the search by, with NaN where it is not known.
+
+    It is a similar model's for the variables that they share. A long test otherwise gets its thresholds'
+    from the category counts, since differences would take a gradient for each.
+    """
+    size = sum(math.prod(shape) for shape in density.shapes.values())
+    table, places = np.full((size, size), np.nan), density.unpack(np.arange(size, dtype=float))
+    if near and shared:
+        theirs = near.density.unpack(np.arange(len(near.centre), dtype=float))
+        new, old = (np.hstack([own[name].ravel() for name in shared]).astype(int) for own in (places, theirs))
+        table[np.ix_(new, new)] = near.information[np.ix_(old, old)]
+    elif size > _FEW_VARIABLES:
+        table[:] = 0
+        np.fill_diagonal(table, np.nan)
+        for part in density.model.parts:
+            if (own := places.get(f"{part.name}_thresholds")) is not None:
+                table[np.ix_(own.astype(int), own.astype(int))] = part.rough_information()
+    return table
 
 
 def _start(model: Model) -> dict[str, Floats]:

@@ -58,7 +58,7 @@ def _centred(mode: Mode, thresholds: Floats) -> Floats:
 
 
 def _trial(variable: str | None, simple: Mode, rich: Mode) -> Trial:
-    sd = np.maximum(np.linalg.norm(_centred(rich, rich.changes.thresholds), axis=0), 1e-6)
+    sd = np.maximum(np.linalg.norm(_centred(simple, simple.changes.thresholds), axis=0), 1e-6)
     moved = _centred(rich, rich.parameters.thresholds) - _centred(simple, simple.parameters.thresholds)
     gain, needed = rich.log_likelihood - simple.log_likelihood, len(rich.centre) - len(simple.centre) + 2.0
     if variable is None:
@@ -83,8 +83,7 @@ def _informed(free: Mode) -> Mode:
     directions = directions[:, : max(2, np.searchsorted(variances, _INFORMED**2))]
     along = weights @ directions
     shape = replace(free.model.shape, held=weights - directions @ along, directions=directions)
-    start = free.named | {"shape_weights": along}
-    return at_mode(replace(free.model, shape=shape), near=start)
+    return at_mode(replace(free.model, shape=shape), True, free, shape_weights=along)
 
 
 def _shape(normal: Mode, own: Own | None) -> Shape:
@@ -111,15 +110,15 @@ def choose(
     the `required` ones are always kept.
     """
     groups, trials = list(required), []
-    mode = at_mode(declare(groups))
+    mode = at_mode(declare(groups), fast=wanted in ("auto", "normal"))
     for variable in optional:
-        rich = at_mode(declare([*groups, variable]), near=mode.named)
+        rich = at_mode(declare([*groups, variable]), near=mode)
         trials.append(_trial(variable, mode, rich))
         if trials[-1].kept:
             groups, mode = [*groups, variable], rich
     if wanted != "normal" and (wanted != "auto" or len(mode.model.design.values) <= MOST_STRATA_FOR_AUTO):
         shape = _shape(mode, wanted if isinstance(wanted, Own) else None)
-        shaped = at_mode(replace(mode.model, shape=shape), near=None if shape.function else mode.named)
+        shaped = at_mode(replace(mode.model, shape=shape), near=None if shape.function else mode)
         if wanted == "auto":
             trials.append(_trial(None, mode, shaped))
         if wanted != "auto" or trials[-1].kept:

@@ -30,6 +30,19 @@ def distinct(*tables: Ints | Bools) -> tuple[Ints, Ints]:
     return first, number
 
 
+def slots_of(mask: Bools) -> Ints:
+    """Each row's counted items side by side, and then -1."""
+    counted = mask.sum(axis=1)
+    items = np.full((len(mask), max(counted.max(initial=0), 1)), -1, dtype=np.int32)
+    items[np.arange(items.shape[1]) < counted[:, None]] = np.nonzero(mask)[1]
+    return items
+
+
+def in_slots(scores: Ints, items: Ints) -> Ints:
+    """From rows x items to rows x slots, where `items` says which item each slot holds."""
+    return np.where(items >= 0, np.take_along_axis(scores, items, axis=1), np.int8(-1))
+
+
 @dataclass(frozen=True, eq=False)
 class Patterns:
     """The distinct non-empty rows of the responses, told apart by a setting too if one is given."""
@@ -99,7 +112,7 @@ class Scores:
     @cached_property
     def passed(self) -> Ints:
         """People at or above each threshold: all that the thresholds' own term needs of the data."""
-        return np.cumsum(self.frequencies[:, ::-1], axis=1)[:, ::-1][self.item_of, self.step_of]
+        return self.at_or_above(self.frequencies.T)
 
     @cached_property
     def estimable(self) -> Bools:
@@ -113,10 +126,20 @@ class Scores:
         informed = self.estimable | ~self.estimable.any()
         return informed / informed.sum()
 
+    def at_or_above[T: np.ndarray](self, by_score: T) -> T:
+        """From scores x items x anything, the sums from each threshold up: thresholds x anything."""
+        return np.cumsum(by_score[::-1], axis=0)[::-1][self.step_of, self.item_of]  # type: ignore[return-value]
+
     def rough_thresholds(self) -> Floats:
         """From the category counts alone."""
         logs = np.log(self.frequencies + 0.5)
         return logs[self.item_of, self.step_of - 1] - logs[self.item_of, self.step_of]
+
+    def rough_information(self) -> Floats:
+        """thresholds x thresholds: within each item, half of what it would be if all people were alike."""
+        item, people = self.item_of, self.frequencies.sum(axis=1)[self.item_of]
+        covariance = np.minimum.outer(self.passed, self.passed) - np.outer(self.passed, self.passed) / people
+        return covariance * (item == item[:, None]) / 2 + np.eye(len(item)) / 4
 
     def by_item[T: np.ndarray](self, thresholds: T) -> list[T]:
         return np.split(thresholds, np.cumsum(self.top)[:-1], axis=-1)  # type: ignore[return-value]

@@ -5,7 +5,7 @@ import pandas as pd
 
 from raschreport.kernels import Floats
 from raschreport.statistics.replication import Replication
-from raschreport.statistics.summaries import band, compare, family_reach, hdi, ppp
+from raschreport.statistics.summaries import ALPHA, band, compare, family_reach, hdi, ppp
 
 # With two items the residuals mirror each other, whatever the data.
 FEWEST_ITEMS = 3
@@ -93,10 +93,18 @@ def dimensionality(found: Replication) -> pd.DataFrame:
     return table.drop(columns="p_single").rename(columns={"p_adj": "p"})
 
 
+def undecided(found: Replication) -> bool:
+    """Whether some flag's p-value is within two Monte Carlo standard errors of its bound."""
+    p = np.concatenate(
+        [*(check(found)["p_adj"] for check in (infit, restscore, q3)), dimensionality(found)["p"]]
+    )
+    return bool(np.any(np.abs(p - ALPHA) < 2 * np.sqrt(ALPHA * (1 - ALPHA) / found.replicates)))
+
+
 def loadings(found: Replication) -> pd.DataFrame:
     """Loadings on the first residual component, with the largest one positive."""
     draws = found.found["loadings"]
-    direction = np.linalg.eigh(draws.T @ draws)[1][:, -1]
+    direction = np.linalg.svd(draws, full_matrices=False)[2][0]
     direction *= np.sign(direction[np.abs(direction).argmax()])
     aligned = draws * np.where(draws @ direction < 0, -1, 1)[:, None]
     lower, upper = hdi(aligned)

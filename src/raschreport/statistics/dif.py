@@ -27,6 +27,8 @@ _SIZES = ["large", "moderate", "negligible"]
 SHIFT_SD = 3.0
 # The same for the thresholds beside an unused category.
 THRESHOLD_SD = 3.0
+# With more parameters than this, each group is fitted beside the reference alone.
+_MOST_FITTED_TOGETHER = 1500
 Z = float(ndtri((1 + LEVEL) / 2))
 
 
@@ -64,44 +66,58 @@ def _described(scale: Scale, grouping: Grouping) -> Ints:
     return counts
 
 
-def _shifts(scale: Scale, grouping: Grouping) -> tuple[Floats, Floats]:
-    """Mode and covariance root of the easiness shifts from the reference."""
+def _shifts(scale: Scale, counts: Ints) -> list[tuple[Floats, Floats]]:
+    """For each group after the first, the mode and covariance of its easiness shifts from the first's."""
     scores = scale.scores
     item, items = scores.item_of, len(scores.top)
-    counts = enumerate(grouping.counts)
-    members = {g: scores.counted(count) for g, count in counts if count.sum() >= FEWEST_PEOPLE}
-    given = {g: Conditional(own, scale.estimates) for g, own in members.items()}
-    shape = len(grouping.names), items
-    sd = np.repeat([THRESHOLD_SD, SHIFT_SD], [len(item), shape[0] * items])
-    latest: dict[int, tuple[bytes, float, Floats]] = {}
-
-    def of_group(g: int, thresholds: Floats) -> tuple[float, Floats]:
-        # Differencing for the Hessian changes one group's shifts at a time, so remember the others.
-        if g not in latest or latest[g][0] != thresholds.tobytes():
-            latest[g] = thresholds.tobytes(), *given[g].log_likelihood(members[g], thresholds)
-        return latest[g][1:]
+    if len(item) + len(counts) * items > _MOST_FITTED_TOGETHER and len(counts) > 2:
+        return [_shifts(scale, counts[[0, g]])[0] for g in range(1, len(counts))]
+    large = [g for g, count in enumerate(counts) if count.sum() >= FEWEST_PEOPLE]
+    given = {g: Conditional(scores.counted(counts[g]), scale.estimates) for g in large}
+    # The parameters are the thresholds, and then each group's shifts.
+    sd = np.repeat([THRESHOLD_SD, SHIFT_SD], [len(item), len(counts) * items])
+    common = slice(len(item))
+    own = [slice(start, start + items) for start in range(len(item), len(sd), items)]
+    firsts = np.cumsum(scores.top) - scores.top
 
     def density(x: Floats) -> tuple[float, Floats]:
-        shifts = x[len(item) :].reshape(shape)
         value, gradient = -np.sum((x / sd) ** 2) / 2, -x / sd**2
-        for g in given:
-            own, slope = of_group(g, x[: len(item)] - shifts[g, item])
-            value += own
-            gradient[: len(item)] += slope
-            gradient[len(item) :].reshape(shape)[g] -= np.bincount(item, slope)
+        for g, group in given.items():
+            part, slope = group.log_likelihood(x[common] - x[own[g]][item])
+            value += part
+            gradient[common] += slope
+            gradient[own[g]] -= np.add.reduceat(slope, firsts)
         return value, gradient
 
-    mode, root = laplace(density, np.concatenate([scale.estimates, np.zeros(shape[0] * items)]))
-    shifts, roots = mode[len(item) :].reshape(shape), root[len(item) :].reshape(*shape, -1)
-    return shifts[1:] - shifts[0], roots[1:] - roots[0]
+    def information(x: Floats) -> Floats:
+        table = np.diag(sd**-2.0)
+        for g, group in given.items():
+            part = group.information(x[common] - x[own[g]][item])
+            table[common, common] += part
+            table[own[g], common] = -np.add.reduceat(part, firsts)
+            table[common, own[g]] = table[own[g], common].T
+            table[own[g], own[g]] -= np.add.reduceat(table[common, own[g]], firsts)
+        return table
+
+    mode, root = laplace(
+        density, np.concatenate([scale.estimates, np.zeros(len(sd) - len(item))]), information
+    )
+    roots = (root[rows] - root[own[0]] for rows in own[1:])
+    return [(mode[rows] - mode[own[0]], part @ part.T) for rows, part in zip(own[1:], roots, strict=True)]
 
 
-def against_anchor(shift: Floats, root: Floats, anchor: Bools) -> tuple[Floats, Floats]:
+def against_anchor(shift: Floats, covariance: Floats, anchor: Bools) -> tuple[Floats, Floats]:
     """Each shift minus the precision-weighted mean of the other anchor items' shifts, with its SD."""
-    precision = anchor / np.sum((root - root[anchor].mean(axis=0)) ** 2, axis=1)
-    weights = precision * (1 - np.eye(len(shift)))
-    contrast = np.eye(len(shift)) - weights / weights.sum(axis=1, keepdims=True)
-    return contrast @ shift, np.linalg.norm(contrast @ root, axis=1)
+    even = anchor / anchor.sum()
+    # Measured from the anchor's plain mean, the shifts lose their common, arbitrary level.
+    along = covariance @ even
+    centred = covariance - along - along[:, None] + even @ along
+    variance = centred.diagonal()
+    precision = anchor / np.maximum(variance, 1e-12)
+    others, pulled = precision.sum() - precision, centred @ precision
+    # The contrast is (precision.sum() * unit vector - precision) / others.
+    spread = precision.sum() ** 2 * variance - 2 * precision.sum() * pulled + precision @ pulled
+    return (precision.sum() * shift - precision @ shift) / others, np.sqrt(np.maximum(spread, 0)) / others
 
 
 def size_of(shift: Floats) -> np.ndarray:
@@ -111,7 +127,7 @@ def size_of(shift: Floats) -> np.ndarray:
 
 def dif(scale: Scale, grouping: Grouping) -> pd.DataFrame:
     """Positive means easier than for the reference group. `p_adj` is Šidák's over items and groups."""
-    shifts, roots = _shifts(scale, grouping)
+    shifts = _shifts(scale, grouping.counts)
     people = _described(scale, grouping) @ scale.scores.mask
     shown = [pd.arrays.IntegerArray(own, own < FEWEST_PEOPLE) for own in people]
     testable = np.minimum(people[1:], people[0]) >= FEWEST_PEOPLE
@@ -122,7 +138,7 @@ def dif(scale: Scale, grouping: Grouping) -> pd.DataFrame:
         estimate, sd, p_adj = np.full((3, len(scale.items)), np.nan)
         tested, anchor = testable[g], testable[g].copy()
         while anchor.any():
-            estimate, sd = np.where(tested, against_anchor(shifts[g], roots[g], anchor), np.nan)
+            estimate, sd = np.where(tested, against_anchor(*shifts[g], anchor), np.nan)
             z = np.abs(estimate / sd)
             p_adj = 1 - (1 - 2 * ndtr(-z)) ** tests
             worst = np.where(anchor, z, 0).argmax()
@@ -158,11 +174,11 @@ def group_curves(scale: Scale, grouping: Grouping) -> pd.DataFrame:
     location = np.nan_to_num(given.wle)[given.group_of, None]
     tables = []
     for name, count in zip(grouping.names, _described(scale, grouping), strict=True):
-        member = (bins == np.arange(bins.max() + 1)[:, None]) * count
+        member = (bins == np.arange(bins.max() + 1)[:, None]) * count.astype(float)
         people = member @ scores.mask
         item, at = np.nonzero(people.T >= FEWEST_PEOPLE)
         values = {"location": location, "observed": scores.values, "expected": expected}
         means = {key: (member @ (v * scores.mask))[at, item] / people[at, item] for key, v in values.items()}
         labels = {"variable": grouping.variable, "group": name, "item": scale.items[item], "bin": at + 1}
-        tables.append(scale.table(**labels, n=people[at, item], **means, top=scores.top[item]))
+        tables.append(scale.table(**labels, n=people[at, item].astype(int), **means, top=scores.top[item]))
     return pd.concat(tables, ignore_index=True)

@@ -62,9 +62,10 @@ def link(scores: Scores, known: Known) -> Link:
     kept, error = np.ones(len(items), dtype=bool), np.nan
     if len(items) > 1:
         shifts, root, by_spacing, respaced = _shifts(scores, known, items)
+        covariance = root @ root.T
         level = ALPHA * (1 - SPACING_SHARE) if np.isfinite(by_spacing).any() else ALPHA
-        kept = _steady(shifts, root, ~respaced, -ndtri((1 - (1 - level) ** (1 / len(items))) / 2))
-        estimate, sd = against_anchor(shifts, root, kept)
+        kept = _steady(shifts, covariance, ~respaced, -ndtri((1 - (1 - level) ** (1 / len(items))) / 2))
+        estimate, sd = against_anchor(shifts, covariance, kept)
         by_location = _adjusted(2 * ndtr(-np.abs(estimate / sd)), level / ALPHA)
         error = _error(shifts[kept], root[kept])
     p_adj = np.fmin(by_location, by_spacing)
@@ -101,14 +102,15 @@ def _shifts(scores: Scores, known: Known, items: Ints) -> tuple[Floats, Floats, 
     respaced, p_adj, p = np.zeros(len(items), dtype=bool), np.ones(len(items)), np.ones(len(items))
 
     def density(x: Floats) -> tuple[float, Floats]:
-        value, slope = given.log_likelihood(scores, anchored.offset + basis @ x)
+        value, slope = given.log_likelihood(anchored.offset + basis @ x)
         return value - x @ x / 2, slope @ basis - x
 
+    def information(x: Floats) -> Floats:
+        return basis.T @ given.information(anchored.offset + basis @ x) @ basis + np.eye(len(x))
+
     while True:
-        mode, root = laplace(density, np.zeros(basis.shape[1]))
-        p[~respaced] = _spacing(scores, given, anchored.offset + basis @ mode, basis @ root, tested)[
-            ~respaced
-        ]
+        mode, root = laplace(density, np.zeros(basis.shape[1]), information)
+        p[~respaced] = _spacing(given, anchored.offset + basis @ mode, basis @ root, tested)[~respaced]
         p_adj[~respaced] = _adjusted(p, SPACING_SHARE)[~respaced]
         worst = int(np.where(respaced, 1, np.nan_to_num(p, nan=1)).argmin())
         if respaced[worst] or not p_adj[worst] < ALPHA or not _may_lose_one(~respaced):
@@ -117,22 +119,22 @@ def _shifts(scores: Scores, known: Known, items: Ints) -> tuple[Floats, Floats, 
         basis = np.hstack([basis, THRESHOLD_SD * (own - own.mean(axis=1, keepdims=True))])
 
 
-def _spacing(scores: Scores, given: Conditional, thresholds: Floats, root: Floats, tested: Bools) -> Floats:
+def _spacing(given: Conditional, thresholds: Floats, root: Floats, tested: Bools) -> Floats:
     """Each item's score test of the thresholds in its column of `tested`, at the mode; NaN if there are none.
 
     With information H and posterior covariance V = `root` @ `root`.T, the gradient has variance H - H V H.
     """
-    slope, step, p = given.log_likelihood(scores, thresholds)[1], 1e-5, np.full(tested.shape[1], np.nan)
+    slope, whole = given.log_likelihood(thresholds)[1], given.information(thresholds)
+    p = np.full(tested.shape[1], np.nan)
     for item in np.flatnonzero(tested.any(axis=0)):
         rows = np.flatnonzero(tested[:, item])
-        moved = (thresholds + step * (np.arange(len(thresholds)) == row) for row in rows)
-        information = np.array([slope - given.log_likelihood(scores, own)[1] for own in moved]) / step
+        information = whole[rows]
         variance = information[:, rows] - (information @ root) @ (information @ root).T
         p[item] = chdtrc(len(rows), max(slope[rows] @ np.linalg.pinv(variance) @ slope[rows], 0))
     return p
 
 
-def _steady(shifts: Floats, root: Floats, allowed: Bools, critical: float) -> Bools:
+def _steady(shifts: Floats, covariance: Floats, allowed: Bools, critical: float) -> Bools:
     """The anchors to keep, among the `allowed`.
 
     Items that drift together hide each other, so the worst are taken out one by one as far as they may be.
@@ -140,12 +142,12 @@ def _steady(shifts: Floats, root: Floats, allowed: Bools, critical: float) -> Bo
     """
     path, gains = [allowed], [0.0]
     while _may_lose_one(kept := path[-1].copy()):
-        z = np.abs(np.divide(*against_anchor(shifts, root, kept))) * kept
+        z = np.abs(np.divide(*against_anchor(shifts, covariance, kept))) * kept
         kept[z.argmax()] = False
         path, gains = [*path, kept], [*gains, gains[-1] + z.max() ** 2 - critical**2]
     kept = path[int(np.argmax(gains))].copy()
     while (out := np.flatnonzero(allowed & ~kept)).size:
-        z = np.abs(np.divide(*against_anchor(shifts, root, kept)))[out]
+        z = np.abs(np.divide(*against_anchor(shifts, covariance, kept)))[out]
         if z.min() > critical:
             break
         kept[out[z.argmin()]] = True

@@ -5,17 +5,25 @@ normalise it overflow on long tests, so they are computed here as sum-score prob
 the `tilt`, that suits the totals at hand. The tilt cancels from every result.
 
 Groups (same items, same total) are sorted into runs that share their items and tilt, and so one table.
+A group's items stand side by side in slots, so that the work follows the answers and not the size of a bank.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from raschreport.kernels import Bools, Floats, Ints, compiled
+from raschreport.kernels import Floats, Ints, compiled
 
-# highest score of each item; counted items (groups x items), total and people of each group;
-# first group of each run, with the end appended; exp(tilt) of each run
-type Groups = tuple[Ints, Bools, Ints, Ints, Ints, Floats]
+
+class Groups(NamedTuple):
+    top: Ints  # each item's highest score
+    items: Ints  # groups x slots: the items that count, and then -1
+    total: Ints
+    size: Ints  # people per group
+    starts: Ints  # each run's first group, with the end appended
+    tilts: Floats  # each run's exp(tilt)
+
 
 # Fewer people than this are drawn sooner one by one than by binomial draws.
 _FEW = 32
@@ -38,33 +46,29 @@ def _easiness(thresholds: Floats, top: Ints) -> Floats:
 
 
 @compiled
-def _workspace(easiness: Floats, groups: Groups) -> tuple[Ints, Floats, Floats]:
-    """Room for `_tabulate`: the run's items, their score probabilities, and the table of sums."""
-    highest = 0
-    for total in groups[2]:
+def _workspace(easiness: Floats, groups: Groups) -> tuple[Floats, Floats]:
+    """Room for `_tabulate`: the score probabilities of a run's items, and the table of sums."""
+    highest, slots = 0, groups.items.shape[1]
+    for total in groups.total:
         highest = max(highest, total)
-    items, categories = easiness.shape
-    return np.empty(items, np.int64), np.empty((items, categories)), np.zeros((items + 1, highest + 1))
+    return np.empty((slots, easiness.shape[1])), np.zeros((slots + 1, highest + 1))
 
 
 @compiled
-def _tabulate(easiness: Floats, groups: Groups, run: int, items: Ints, chance: Floats, rest: Floats) -> int:
-    """Fill rest[j, t] = P(the run's items from the jth on sum to t). Returns the number of items."""
-    top, mask, total, _, starts, tilts = groups
-    n = 0
-    for i in range(top.size):
-        if mask[starts[run], i]:
-            items[n] = i
-            power, normaliser = 1.0, 0.0
-            for k in range(top[i] + 1):
-                chance[n, k] = easiness[i, k] * power
-                normaliser += chance[n, k]
-                power *= tilts[run]
-            for k in range(top[i] + 1):
-                chance[n, k] /= normaliser
-            n += 1
+def _tabulate(easiness: Floats, groups: Groups, run: int, chance: Floats, rest: Floats) -> int:
+    """Fill rest[j, t] = P(the run's items from slot j on sum to t). Returns the number of items."""
+    top, items, n = groups.top, groups.items[groups.starts[run]], 0
+    while n < items.size and items[n] >= 0:
+        power, normaliser = 1.0, 0.0
+        for k in range(top[items[n]] + 1):
+            chance[n, k] = easiness[items[n], k] * power
+            normaliser += chance[n, k]
+            power *= groups.tilts[run]
+        for k in range(top[items[n]] + 1):
+            chance[n, k] /= normaliser
+        n += 1
     # Unsigned indices spare numba its check for negative ones, which would stop the loops vectorising.
-    size = np.uint64(total[starts[run + 1] - 1] + 1)
+    size = np.uint64(groups.total[groups.starts[run + 1] - 1] + 1)
     for t in range(size):
         rest[n, t] = 0.0
     rest[n, 0] = 1.0
@@ -79,26 +83,34 @@ def _tabulate(easiness: Floats, groups: Groups, run: int, items: Ints, chance: F
 
 
 @compiled
-def _marginals(
-    top: Ints, items: Ints, chance: Floats, rest: Floats, total: int, work: Floats, out: Floats
-) -> None:
-    """Fill out[score, item] = P(item has that score | total)."""
-    size = np.uint64(total + 1)
-    # work[now, t]: probability that the items so far leave t to be scored, over P(total)
-    for t in range(size):
-        work[0, t] = 0.0
-    work[0, total] = 1 / rest[0, total]
+def _marginals(top: Ints, items: Ints, chance: Floats, rest: Floats, totals: Ints, out: Floats) -> None:
+    """Fill out[group, score, slot] = P(the item has that score | total), for a run's rising totals.
+
+    That is chance[slot, score] * P(the other items sum to total - score) / P(total). Neighbouring totals
+    share the middle factor, `without`.
+    """
+    high, one = np.uint64(totals[-1]), np.uint64(1)
+    # before[now, high - t]: the probability that the items before this one sum to t
+    before, without = np.zeros((2, totals[-1] + 1)), np.empty(totals[-1] + 1)
+    before[0, high] = 1.0
     for j in range(items.size):
-        now, then = j & 1, 1 - (j & 1)
-        for t in range(size):
-            work[then, t] = 0.0
-        for k in range(min(np.uint64(top[items[j]] + 1), size)):
-            weight, share = chance[j, k], 0.0
-            for t in range(size - k):
-                flow = weight * work[now, t + k]
-                work[then, t] += flow
-                share += flow * rest[j + 1, t]
-            out[k, items[j]] = share
+        now, then, done = j & 1, 1 - (j & 1), 0
+        for g in range(totals.size):
+            total, inverse = totals[g], 1 / rest[0, totals[g]]
+            for s in range(np.uint64(max(done, total - top[items[j]])), np.uint64(total + 1)):
+                share = 0.0
+                for t in range(s + one):
+                    share += rest[j + 1, t] * before[now, high - s + t]
+                without[s] = share
+            done = total + 1
+            for k in range(min(top[items[j]], total) + 1):
+                out[g, k, j] = chance[j, k] * without[total - k] * inverse
+        for t in range(high + one):
+            before[then, t] = chance[j, 0] * before[now, t]
+        for shift in range(one, min(np.uint64(top[items[j]]), high) + one):
+            weight = chance[j, shift]
+            for t in range(high + one - shift):
+                before[then, t] += weight * before[now, t + shift]
 
 
 @compiled
@@ -134,21 +146,20 @@ def _replicate(
         np.empty(chance.shape[1]),
     )
     for j in range(items.size):
-        item = items[j]
         for row in range(np.uint64(first), np.uint64(end)):
             remaining, people = left[row], count[row]
             if remaining == 0 or j == items.size - 1:
-                rows[row, item] = remaining
+                rows[row, j] = remaining
                 continue
             whole, highest = 0.0, 0
-            for k in range(np.uint64(min(top[item], remaining) + 1)):
+            for k in range(np.uint64(min(top[items[j]], remaining) + 1)):
                 weights[k] = chance[j, k] * rest[j + 1, np.uint64(remaining) - k]
                 whole += weights[k]
                 reached[k], split[k] = whole, 0
                 highest = int(np.int64(k)) if weights[k] > 0 else highest
             if people == 1:
                 score = _pick(reached, highest, rng.random())
-                rows[row, item], left[row] = score, remaining - score
+                rows[row, j], left[row] = score, remaining - score
                 continue
             if people < _FEW:
                 for _ in range(people):
@@ -165,9 +176,9 @@ def _replicate(
                     if target < 0:
                         target = end
                         end += 1
-                        for earlier in range(top.size):
+                        for earlier in range(rows.shape[1]):
                             rows[target, earlier] = rows[row, earlier]
-                    rows[target, item], count[target], left[target] = k, split[k], remaining - k
+                    rows[target, j], count[target], left[target] = k, split[k], remaining - k
                     target = -1
     return end
 
@@ -176,38 +187,38 @@ def _replicate(
 def distribution(
     thresholds: Floats, groups: Groups, rng: np.random.Generator, replicate: bool
 ) -> tuple[Floats, Floats, Ints, Ints, Ints]:
-    """Score probabilities given the total (groups x scores x items), and each group's log normaliser.
+    """Score probabilities given the total (groups x scores x slots), and each group's log normaliser.
 
-    With `replicate`, also a new data set with the same totals, as patterns, their counts and their groups.
+    With `replicate`, also a new data set with the same totals, as its rows, counts and groups.
     """
-    top, mask, total, size, starts, tilts = groups
-    easiness = _easiness(thresholds, top)
-    items, chance, rest = _workspace(easiness, groups)
-    work = np.empty((2, rest.shape[1]))
-    probabilities = np.zeros((total.size, easiness.shape[1], top.size))
+    top, total, size, starts = groups.top, groups.total, groups.size, groups.starts
+    easiness, slots = _easiness(thresholds, top), groups.items.shape[1]
+    chance, rest = _workspace(easiness, groups)
+    probabilities = np.zeros((total.size, easiness.shape[1], slots))
     log_normaliser = np.empty(total.size)
     people = 0
     for g in range(size.size if replicate else 0):
         people += size[g]
-    rows = np.empty((people, top.size), np.int8)
+    rows = np.empty((people, slots), np.int8)
     count, left, group = np.empty(people, np.int64), np.empty(people, np.int64), np.empty(people, np.int64)
     end = 0
-    for run in range(tilts.size):
-        n = _tabulate(easiness, groups, run, items, chance, rest)
+    for run in range(groups.tilts.size):
+        n = _tabulate(easiness, groups, run, chance, rest)
+        items, low, high = groups.items[starts[run]][:n], starts[run], starts[run + 1]
+        _marginals(top, items, chance, rest, total[low:high], probabilities[low:high])
         level, product = 0.0, 1.0
         for j in range(n):  # the log of a product, with few calls of log and no underflow
             product *= chance[j, 0]
             if product < 1e-100 or j == n - 1:
                 level -= math.log(product)
                 product = 1.0
-        for g in range(starts[run], starts[run + 1]):
-            _marginals(top, items[:n], chance, rest, total[g], work, probabilities[g])
-            log_normaliser[g] = level + math.log(rest[0, total[g]]) - total[g] * math.log(tilts[run])
+        for g in range(low, high):
+            log_normaliser[g] = level + math.log(rest[0, total[g]]) - total[g] * math.log(groups.tilts[run])
             if replicate:
-                for i in range(top.size):
-                    rows[end, i] = 0 if mask[g, i] else -1
+                for j in range(slots):
+                    rows[end, j] = 0 if j < n else -1
                 count[end], left[end] = size[g], total[g]
-                first, end = end, _replicate(top, items[:n], chance, rest, rng, end, rows, count, left)
+                first, end = end, _replicate(top, items, chance, rest, rng, end, rows, count, left)
                 for row in range(first, end):
                     group[row] = g
     return probabilities, log_normaliser, rows[:end], count[:end], group[:end]
@@ -215,13 +226,13 @@ def distribution(
 
 @compiled
 def misfit_variance(thresholds: Floats, groups: Groups, expected: Floats) -> Floats:
-    """Each group's variance, given its total, of the sum of squared residuals from `expected`."""
-    top, _, total, _, starts, tilts = groups
+    """Each group's variance, given its total, of the sum of squared residuals from `expected` (by slot)."""
+    top, total, starts = groups.top, groups.total, groups.starts
     easiness = _easiness(thresholds, top)
-    items, chance, rest = _workspace(easiness, groups)
+    chance, rest = _workspace(easiness, groups)
     variance = np.empty(total.size)
-    for run in range(tilts.size):
-        n = _tabulate(easiness, groups, run, items, chance, rest)
+    for run in range(groups.tilts.size):
+        n, items = _tabulate(easiness, groups, run, chance, rest), groups.items[starts[run]]
         for g in range(starts[run], starts[run + 1]):
             # The first two moments of the sum over the items from the jth on, jointly with their total.
             mean, square = np.zeros(total[g] + 1), np.zeros(total[g] + 1)
@@ -229,7 +240,7 @@ def misfit_variance(thresholds: Floats, groups: Groups, expected: Floats) -> Flo
                 for t in range(total[g], -1, -1):
                     new_mean = new_square = 0.0
                     for k in range(min(top[items[j]], t) + 1):
-                        term, mass = (k - expected[g, items[j]]) ** 2, rest[j + 1, t - k]
+                        term, mass = (k - expected[g, j]) ** 2, rest[j + 1, t - k]
                         new_mean += chance[j, k] * (mean[t - k] + term * mass)
                         new_square += chance[j, k] * (square[t - k] + 2 * term * mean[t - k] + term**2 * mass)
                     mean[t], square[t] = new_mean, new_square

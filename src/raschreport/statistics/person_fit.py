@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import gammaincc, gammainccinv
 
 from raschreport.kernels import Floats, Ints, compiled
+from raschreport.models.scores import in_slots
 from raschreport.parallel import seeded
 from raschreport.statistics import tallies
 from raschreport.statistics.conditional import Conditional
@@ -28,13 +29,14 @@ class PersonFit:
     """The sum of squared residuals is referred to the gamma distribution with its exact mean and variance."""
 
     def __init__(self, given: Conditional, thresholds: Floats) -> None:
-        self.expected, variance, _ = tallies.expectations(given.probabilities(thresholds)[0])
+        self.expected, variance, _ = tallies.expectations(given.by_slot(thresholds)[0])
+        self.items = given.items
         self.mean = np.where(given.informative, variance.sum(axis=1), np.nan)
         self.variance = np.maximum(misfit_variance(thresholds, given.groups, self.expected), 1e-12)
 
     def __call__(self, rows: Ints, group: Ints) -> tuple[Floats, Floats]:
-        """Infit, and the upper-tail p. Both are NaN where the total fixes the pattern."""
-        squares = _squares(rows, group, self.expected)
+        """Of rows x items: infit, and the upper-tail p. Both are NaN where the total fixes the pattern."""
+        squares = _squares(in_slots(rows, self.items[group]), group, self.expected)
         mean, variance = self.mean[group], self.variance[group]
         return squares / mean, gammaincc(mean**2 / variance, squares * mean / variance)
 
