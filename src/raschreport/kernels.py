@@ -6,6 +6,7 @@ Nothing here depends on the data's shape, so numba compiles each function once p
 import hashlib
 import math
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -23,6 +24,7 @@ type Bools = NDArray[np.bool_]
 
 # Every fast-math licence except those that assume away infinities and NaN.
 _FAST = {"nsz", "arcp", "contract", "reassoc"}
+_OPTIONS = {"nogil": True, "fastmath": _FAST, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # Weights below exp(-200) of the largest count as zero: a product of three is then never subnormal.
 _NEGLIGIBLE = -200.0
@@ -39,7 +41,8 @@ def cache_folder() -> Path | None:
     """
     package = Path(__file__).parent
     sources = [path.read_bytes() for path in sorted(package.rglob("*.py"))]
-    key = hashlib.sha256(b"".join(source for source in sources if b"@compiled" in source)).hexdigest()[:16]
+    kernels = filter(re.compile(rb"\n@(?:compiled|outer|inner)\s").search, sources)
+    key = hashlib.sha256(b"".join(kernels)).hexdigest()[:16]
     own = getattr(numba.config, "CACHE_DIR", "")
     for home in (
         Path(own) if own else user_cache_path("raschreport", appauthor=False),
@@ -52,19 +55,35 @@ def cache_folder() -> Path | None:
     return None
 
 
-def compiled[F: Callable[..., Any]](function: F) -> F:
-    """Compile with numba, cache on disk and release the GIL.
+def _kernel(**options: bool) -> Callable[[Any], Any]:
+    def decorate(function: Any) -> Any:
+        config, folder = cast(Any, numba.config), cache_folder()
+        before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+        try:
+            return cast(Any, numba.njit)(function, cache=folder is not None, **_OPTIONS, **options)
+        finally:
+            config.CACHE_DIR = before
 
-    Without `forceinline`, a callee is optimised into its callers in the run that compiles it but not when it
-    comes from the cache. The last digits then differ, and with them every draw that follows.
+    return decorate
+
+
+def compiled[F: Callable[..., Any]](function: F) -> F:
+    """Compile with numba, cache on disk and release the GIL. Python and other kernels may both call it.
+
+    It is inlined into those kernels. They would otherwise call one copy of it in the run that compiles them
+    and another when they come from the cache. The last digits would differ, and with them every later draw.
     """
-    config, folder = cast(Any, numba.config), cache_folder()
-    before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-    try:
-        options = {"nogil": True, "fastmath": _FAST, "error_model": "numpy", "forceinline": True}
-        return cast(F, numba.njit(function, cache=folder is not None, **options))  # type: ignore[call-overload]
-    finally:
-        config.CACHE_DIR = before
+    return _kernel(forceinline=True)(function)
+
+
+def outer[F: Callable[..., Any]](function: F) -> F:
+    """As `compiled` in half the time, for a kernel that only Python calls."""
+    return _kernel()(function)
+
+
+def inner[F: Callable[..., Any]](function: F) -> F:
+    """As `compiled` in half the time, for a kernel that only other kernels call. Python must not."""
+    return _kernel(forceinline=True, no_cpython_wrapper=True)(function)
 
 
 @compiled
@@ -152,7 +171,7 @@ def partial_credit(traits: Floats, thresholds: Floats, top: Ints) -> tuple[Float
     return table, log_normaliser.reshape(items, nodes)
 
 
-@compiled
+@outer
 def _add_scores(first: Floats, second: Floats) -> Floats:
     """The log distribution (scores x nodes) of the sum of two independent scores."""
     nodes = first.shape[1]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raschreport.kernels import Floats, Ints, compiled
+from raschreport.kernels import Floats, Ints, inner, outer
 from raschreport.models import quadrature
 from raschreport.models.integral import (
     TILT,
@@ -28,14 +28,14 @@ from raschreport.models.integral import (
 from raschreport.models.parameters import Parameters, unpack
 
 
-@compiled
+@inner
 def _add(total: Floats, part: Floats) -> None:
     for a in range(part.shape[0]):
         for b in range(part.shape[1]):
             total[a, b] += part[a, b]
 
 
-@compiled
+@inner
 def _add_by_features(adjoint: Floats, people: Floats, part: Part, block: int) -> None:
     """`people` (nodes x the block's rows of the design) is the derivative by the log weights."""
     _add(adjoint, rows_of(part, block).T @ people.T)
@@ -48,7 +48,7 @@ def _add_by_features(adjoint: Floats, people: Floats, part: Part, block: int) ->
                 adjoint[column, q] -= own[q]
 
 
-@compiled
+@inner
 def _pooled(table: Floats, link: Ints, width: int) -> Floats:
     """The sums of the columns that share a link."""
     sums, pooled = np.zeros((width, table.shape[0])), np.empty((table.shape[0], width))
@@ -71,7 +71,7 @@ class _Adjoints(NamedTuple):
     squares: Floats  # covariates x covariates: the people's sums of products
 
 
-@compiled
+@inner
 def _accumulate(shared: Tables, data: Data, block: int, sums: _Adjoints) -> float:
     """Add a block's derivatives to `sums`, and return its log-likelihood."""
     found, rows = factors(shared, data, block), rows_of(data.second, block)
@@ -100,7 +100,7 @@ def _accumulate(shared: Tables, data: Data, block: int, sums: _Adjoints) -> floa
     return value
 
 
-@compiled
+@inner
 def _through_curves(curves: Curves, part: Part, adjoint: Floats, by_thresholds: Floats) -> Floats:
     """Add a part's derivatives to `by_thresholds`, and return those by each node's trait."""
     by_trait, above = adjoint[TOTAL].copy(), np.empty(curves.nodes.size)
@@ -118,7 +118,7 @@ def _through_curves(curves: Curves, part: Part, adjoint: Floats, by_thresholds: 
     return by_trait
 
 
-@compiled
+@inner
 def _pull_back(
     p: Parameters, shared: Tables, data: Data, stratum: int, sums: _Adjoints, by: Parameters
 ) -> None:
@@ -165,7 +165,7 @@ def _pull_back(
         by.log_density[q] += at_node[q] - everyone * shared.rule.weights[q, 0]
 
 
-@compiled
+@outer
 def log_likelihood(vector: Floats, data: Data) -> tuple[float, Floats]:
     """The marginal log-likelihood of packed `Parameters`, and its gradient."""
     value, gradient, block = 0.0, np.zeros(vector.size), np.int64(0)

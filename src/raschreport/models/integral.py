@@ -26,7 +26,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raschreport.kernels import Floats, Ints, below_peak, compiled, normalise, partial_credit
+from raschreport.kernels import Floats, Ints, below_peak, compiled, inner, normalise, partial_credit
 from raschreport.models import quadrature
 from raschreport.models.parameters import Layout, unpack
 from raschreport.models.quadrature import IMPOSSIBLE, Axis, Rule
@@ -87,7 +87,7 @@ class Posterior(NamedTuple):
     tables: Tables
 
 
-@compiled
+@inner
 def decorrelated(values: Floats, fisher_z: Floats) -> Floats:
     """inverse(correlations) @ values, for parts x covariates."""
     result = values.copy()
@@ -99,7 +99,7 @@ def decorrelated(values: Floats, fisher_z: Floats) -> Floats:
     return result
 
 
-@compiled
+@inner
 def _curves(thresholds: Floats, part: Part, mean: float, sd: float, nodes: Floats, tilt: Floats) -> Curves:
     traits = np.empty((part.top.size, nodes.size))
     for i in range(part.top.size):
@@ -139,12 +139,12 @@ def tables(vector: Floats, data: Data, stratum: int) -> Tables:
     return Tables(first, second, rule, shift, tilt)
 
 
-@compiled
+@inner
 def rows_of(part: Part, block: int) -> Floats:
     return part.design[part.start[block] : part.start[block + 1]]
 
 
-@compiled
+@inner
 def _log_weights(features: Floats, part: Part, block: int) -> Floats:
     """nodes x the block's rows of the design."""
     table = features[: part.design.shape[1]].T @ rows_of(part, block).T
@@ -174,7 +174,7 @@ class Factors(NamedTuple):
     link: Ints
 
 
-@compiled
+@inner
 def factors(shared: Tables, data: Data, block: int) -> Factors:
     rows = rows_of(data.second, block)
     link = data.link[data.second.start[block] : data.second.start[block + 1]]
@@ -201,14 +201,14 @@ def factors(shared: Tables, data: Data, block: int) -> Factors:
     return Factors(log_integral, first, second, inner, total, link)
 
 
-@compiled
+@inner
 def scale_columns(table: Floats, by: Floats) -> None:
     for q in range(table.shape[0]):
         for g in range(by.size):
             table[q, g] *= by[g]
 
 
-@compiled
+@inner
 def linked(table: Floats, shared: Floats, link: Ints) -> Floats:
     """table[q, g] * shared[q, link[g]]."""
     product = np.empty(table.shape)

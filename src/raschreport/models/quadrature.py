@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
-from raschreport.kernels import Floats, compiled, normalise
+from raschreport.kernels import Floats, compiled, inner, normalise
 
 MOST_ACROSS = 24
 # The ridge is crossed once the SD of u given v is under this many steps of v, where that becomes cheaper.
@@ -115,7 +115,7 @@ def two_traits(first: Axis, second: Axis, fisher_z: float) -> Rule:
     return Rule(u, v, weights, crossed)
 
 
-@compiled
+@inner
 def over_first(rule: Rule, table: Floats) -> Floats:
     """weights.T @ table: v x columns."""
     if not rule.crossed:
@@ -129,7 +129,7 @@ def over_first(rule: Rule, table: Floats) -> Floats:
     return result
 
 
-@compiled
+@inner
 def over_second(rule: Rule, table: Floats) -> Floats:
     """weights @ table: u x columns."""
     if not rule.crossed:
@@ -143,7 +143,7 @@ def over_second(rule: Rule, table: Floats) -> Floats:
     return result
 
 
-@compiled
+@inner
 def by_fisher_z(rule: Rule, fisher_z: float, by_weight: Floats, by_u: Floats) -> float:
     """The derivative by `fisher_z`, from those by the weights (u x v) and by the nodes u.
 

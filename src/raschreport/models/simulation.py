@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from raschreport.kernels import Bools, Floats, Ints, compiled
+from raschreport.kernels import Bools, Floats, Ints, outer
 from raschreport.models.model import Model
 from raschreport.models.quadrature import Grid, one_trait
 from raschreport.models.scores import composed
 
 
-@compiled
+@outer
 def draw_traits(weights: Floats, nodes: Floats, people: Ints, rng: np.random.Generator) -> Floats:
     """Continuous draws for `people[g]` people from each column g of grid probabilities, group after group.
 
@@ -46,7 +46,7 @@ def draw_traits(weights: Floats, nodes: Floats, people: Ints, rng: np.random.Gen
     return draws
 
 
-@compiled
+@outer
 def draw_scores(traits: Floats, thresholds: Floats, top: Ints, mask: Bools, rng: np.random.Generator) -> Ints:
     """A partial credit score in each masked cell (people x items), and -1 elsewhere."""
     scores, ease, reached = (

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raschreport.kernels import Floats, Ints, compiled
+from raschreport.kernels import Floats, Ints, inner, outer
 
 
 class Groups(NamedTuple):
@@ -29,7 +29,7 @@ class Groups(NamedTuple):
 _FEW = 32
 
 
-@compiled
+@inner
 def _easiness(thresholds: Floats, top: Ints) -> Floats:
     """exp(-sum of the first k thresholds): items x scores."""
     categories = 1
@@ -45,7 +45,7 @@ def _easiness(thresholds: Floats, top: Ints) -> Floats:
     return table
 
 
-@compiled
+@inner
 def _workspace(easiness: Floats, groups: Groups) -> tuple[Floats, Floats]:
     """Room for `_tabulate`: the score probabilities of a run's items, and the table of sums."""
     highest, slots = 0, groups.items.shape[1]
@@ -54,7 +54,7 @@ def _workspace(easiness: Floats, groups: Groups) -> tuple[Floats, Floats]:
     return np.empty((slots, easiness.shape[1])), np.zeros((slots + 1, highest + 1))
 
 
-@compiled
+@inner
 def _tabulate(easiness: Floats, groups: Groups, run: int, chance: Floats, rest: Floats) -> int:
     """Fill rest[j, t] = P(the run's items from slot j on sum to t). Returns the number of items."""
     top, items, n = groups.top, groups.items[groups.starts[run]], 0
@@ -82,7 +82,7 @@ def _tabulate(easiness: Floats, groups: Groups, run: int, chance: Floats, rest: 
     return n
 
 
-@compiled
+@inner
 def _marginals(top: Ints, items: Ints, chance: Floats, rest: Floats, totals: Ints, out: Floats) -> None:
     """Fill out[group, score, slot] = P(the item has that score | total), for a run's rising totals.
 
@@ -113,7 +113,7 @@ def _marginals(top: Ints, items: Ints, chance: Floats, rest: Floats, totals: Int
                 before[then, t] += weight * before[now, t + shift]
 
 
-@compiled
+@inner
 def _pick(reached: Floats, last: int, uniform: float) -> int:
     """One draw from cumulative weights, whose last positive step is at `last`."""
     target, score = uniform * reached[np.uint64(last)], 0
@@ -122,7 +122,7 @@ def _pick(reached: Floats, last: int, uniform: float) -> int:
     return score
 
 
-@compiled
+@inner
 def _replicate(
     top: Ints,
     items: Ints,
@@ -151,7 +151,7 @@ def _replicate(
             if remaining == 0 or j == items.size - 1:
                 rows[row, j] = remaining
                 continue
-            whole, highest = 0.0, 0
+            whole, highest = 0.0, int(np.int64(0))
             for k in range(np.uint64(min(top[items[j]], remaining) + 1)):
                 weights[k] = chance[j, k] * rest[j + 1, np.uint64(remaining) - k]
                 whole += weights[k]
@@ -183,7 +183,7 @@ def _replicate(
     return end
 
 
-@compiled
+@outer
 def distribution(
     thresholds: Floats, groups: Groups, rng: np.random.Generator, replicate: bool
 ) -> tuple[Floats, Floats, Ints, Ints, Ints]:
@@ -201,7 +201,7 @@ def distribution(
         people += size[g]
     rows = np.empty((people, slots), np.int8)
     count, left, group = np.empty(people, np.int64), np.empty(people, np.int64), np.empty(people, np.int64)
-    end = 0
+    end = np.int64(0)
     for run in range(groups.tilts.size):
         n = _tabulate(easiness, groups, run, chance, rest)
         items, low, high = groups.items[starts[run]][:n], starts[run], starts[run + 1]
@@ -224,7 +224,7 @@ def distribution(
     return probabilities, log_normaliser, rows[:end], count[:end], group[:end]
 
 
-@compiled
+@outer
 def misfit_variance(thresholds: Floats, groups: Groups, expected: Floats) -> Floats:
     """Each group's variance, given its total, of the sum of squared residuals from `expected` (by slot)."""
     top, total, starts = groups.top, groups.total, groups.starts

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from raschreport.kernels import Floats, Ints, compiled
+from raschreport.kernels import Floats, Ints, inner, outer
 from raschreport.models import integral
 from raschreport.models.fit import Fit
 from raschreport.models.likelihood import Likelihood
@@ -42,7 +42,7 @@ class Loo:
     person_k: Floats
 
 
-@compiled
+@inner
 def _mean_inverse(probabilities: Floats, weights: Floats) -> Floats:
     """The posterior mean of 1 / probability: (scores x items) x groups."""
     categories, items, nodes = probabilities.shape
@@ -63,7 +63,7 @@ class _Units(NamedTuple):
     second: Ints
 
 
-@compiled
+@outer
 def _ratios(vectors: Floats, data: integral.Data, block: int, units: _Units, ratios: Floats) -> Floats:
     """Fill the importance ratios (units x draws), and return the block's log integrals (groups x draws)."""
     draws, items = vectors.shape[0], data.first.top.size

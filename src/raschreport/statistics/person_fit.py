@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaincc, gammainccinv
 
-from raschreport.kernels import Floats, Ints, compiled
+from raschreport.kernels import Floats, Ints, outer
 from raschreport.models.scores import in_slots
 from raschreport.parallel import seeded
 from raschreport.statistics import tallies
@@ -16,7 +16,7 @@ from raschreport.statistics.summaries import ALPHA, band
 _REPLICATES = 100
 
 
-@compiled
+@outer
 def _squares(rows: Ints, group: Ints, expected: Floats) -> Floats:
     squares = np.zeros(group.size)
     for row in range(group.size):

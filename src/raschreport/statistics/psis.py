@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from raschreport.kernels import Floats, compiled
+from raschreport.kernels import Floats, inner, outer
 
 
-@compiled
+@inner
 def _mean_log1p(slope: float, excess: Floats) -> float:
     """The mean of log(1 + slope * excess), taking one log per product of 16."""
     total = 0.0
@@ -26,7 +26,7 @@ def _mean_log1p(slope: float, excess: Floats) -> float:
     return total / excess.size
 
 
-@compiled
+@outer
 def _smooth(tails: Floats, body: Floats, draws: int) -> tuple[Floats, Floats]:
     """`tails` holds each unit's cut-off, then its largest ratios in order; `body` is the rest's sum."""
     units, n = tails.shape[0], tails.shape[1] - 1
@@ -68,7 +68,7 @@ def _smooth(tails: Floats, body: Floats, draws: int) -> tuple[Floats, Floats]:
     return elpd, shape
 
 
-@compiled
+@outer
 def _largest(ratios: Floats, fewest: int, room: int) -> tuple[Floats, Floats]:
     """`room` values per unit, among which are its `fewest` largest, and what its sum has beyond theirs.
 

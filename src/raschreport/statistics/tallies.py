@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raschreport.kernels import Floats, Ints, compiled
+from raschreport.kernels import Floats, Ints, outer
 
 # Rows are multiplied in batches of this many, which fit the processor's cache.
 _BATCH = 256
@@ -37,7 +37,7 @@ class Pairing(NamedTuple):
     number: Ints  # items x items: the pair, or -1
 
 
-@compiled
+@outer
 def expectations(probabilities: Floats) -> tuple[Floats, Floats, Floats]:
     """E, V and 1 / sqrt(V) of each group and item, or slot."""
     groups, categories, items = probabilities.shape
@@ -55,7 +55,7 @@ def expectations(probabilities: Floats) -> tuple[Floats, Floats, Floats]:
     return mean, variance, scaling
 
 
-@compiled
+@outer
 def sums_by_product(
     rows: Ints, count: Ints, group: Ints, mean: Floats, scaling: Floats, pairing: Pairing
 ) -> tuple[Floats, Floats]:
@@ -109,7 +109,7 @@ def sums_by_product(
     return diagonal, found
 
 
-@compiled
+@outer
 def sums_by_person(
     rows: Ints, count: Ints, group: Ints, mean: Floats, scaling: Floats, pairing: Pairing
 ) -> tuple[Floats, Floats]:
@@ -139,7 +139,7 @@ def sums_by_person(
     return diagonal, found
 
 
-@compiled
+@outer
 def correlations(sums: Floats, people: Floats) -> Floats:
     """From the pairs' sums and numbers of people: 2 x pairs, with 0 where a residual does not vary."""
     result = np.zeros((2, people.size), np.float32)
@@ -154,7 +154,7 @@ def correlations(sums: Floats, people: Floats) -> Floats:
     return result
 
 
-@compiled
+@outer
 def cross_table(rows: Ints, count: Ints, group: Ints, items: Ints, by: Levels) -> Floats:
     """People per level of their group, item and score."""
     table = np.zeros((by.levels, by.items, by.categories))
@@ -166,7 +166,7 @@ def cross_table(rows: Ints, count: Ints, group: Ints, items: Ints, by: Levels) -
     return table
 
 
-@compiled
+@outer
 def expected_table(probabilities: Floats, size: Ints, items: Ints, by: Levels) -> Floats:
     """The expectation of `cross_table`."""
     table = np.zeros((by.levels, by.items, by.categories))
@@ -179,7 +179,7 @@ def expected_table(probabilities: Floats, size: Ints, items: Ints, by: Levels) -
     return table
 
 
-@compiled
+@outer
 def gamma(table: Floats) -> Floats:
     """Goodman and Kruskal's gamma of each item with its rest score, from a `cross_table` by total."""
     totals, items, categories = table.shape

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from raschreport.errors import DataError
-from raschreport.kernels import Bools, Floats, Ints, compiled
+from raschreport.kernels import Bools, Floats, Ints, outer
 
 DEGREE = 20
 POINTS = chebyshev.chebpts2(DEGREE + 1)
@@ -62,7 +62,7 @@ def unresolved(edges: Floats, failed: Bools) -> DataError:
     )
 
 
-@compiled
+@outer
 def heights(table: Floats) -> tuple[Floats, Floats]:
     """Each log curve's highest node in each panel, and a ceiling on what it may reach between nodes.
 
@@ -81,7 +81,7 @@ def heights(table: Floats) -> tuple[Floats, Floats]:
     return top, ceiling
 
 
-@compiled
+@outer
 def evaluate(series: Floats, rows: Ints, x: Floats) -> Floats:
     """The Chebyshev series `series[rows[i]]` at `x[i]`, by Clenshaw's recurrence."""
     values = np.empty(x.size)
