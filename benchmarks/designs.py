@@ -15,9 +15,10 @@ import pandas as pd
 from designs_simulate import CONTROL, SD, TREATMENT, battery, trial
 
 from raschreport import RaschReport
+from raschreport.models.population import Population
+from raschreport.models.sampling import Run, fit_model
 
 RESULTS = Path(__file__).parent / "results" / "designs.jsonl"
-QUICK = {"model": "pcm", "draws": 500, "chains": 2, "progress": False}
 CORRELATIONS = np.array([[1, 0.9, 0.3], [0.9, 1, 0.6], [0.3, 0.6, 1]])
 TRIALS = {
     "300 people, 3 occasions, dropout": {"people": 300, "occasions": 3, "dropout": True},
@@ -35,8 +36,17 @@ UNCHANGED = {
 }
 
 
-def repeated(frame, population="normal"):
-    return RaschReport(frame, items="q*", id="id", time="visit", groups="arm", population=population, **QUICK)
+def quickly(frame, **options):
+    """A report with a normal population and one short run."""
+    report = RaschReport(frame, model="pcm", population="normal", progress=False, **options)
+    for part in report._whole.parts.values():
+        part.population = Population(tuple(part.required_groups))
+        part.fits.made["pcm"] = fit_model(part.modes["pcm"], Run(150, 2, warm_up=75, retries=0))
+    return report
+
+
+def repeated(frame):
+    return quickly(frame, items="q*", id="id", time="visit", groups="arm")
 
 
 def interval(what, row, truth, prefix=""):
@@ -53,7 +63,7 @@ def alarms(report, by, checks):
 def of_trial(design, seed):
     """(what, whether the interval covers or the flag is raised, error) for each result of a data set."""
     frame = trial(seed=seed, **design)
-    report = repeated(frame, "auto" if "skewed" in design else "normal")
+    report = repeated(frame)
     for row in report.tables["change"].to_dict("records"):
         treated = {"": 0.5, "control": 0, "treated": 1}[row["group"]]
         truth = (row["time"] - 1) * (CONTROL + TREATMENT * treated)
@@ -69,18 +79,13 @@ def of_trial(design, seed):
     if "carry_over" in design:
         found = alarms(report, ["arm", "visit"], ["infit", "q3", "dimensionality"])
         found["diagnosis"] = len(report.tables["diagnosis"]) > 0
-        stacked = RaschReport(frame, items="q*", groups="arm", population="normal", **QUICK)
+        stacked = quickly(frame, items="q*", groups="arm")
         found["DIF by arm, rows taken as people"] = alarms(stacked, ["arm"], [])["DIF by arm"]
         yield from ((f"flag: {name}", float(raised), np.nan) for name, raised in found.items())
 
 
 def of_subscales(seed):
-    report = RaschReport(
-        battery(200, seed, CORRELATIONS),
-        items={own: f"{own}*" for own in "abc"},
-        population="normal",
-        **QUICK,
-    )
+    report = quickly(battery(200, seed, CORRELATIONS), items={own: f"{own}*" for own in "abc"})
     truths = CORRELATIONS[np.triu_indices(3, 1)]
     for row, truth in zip(report.tables["correlations"].to_dict("records"), truths, strict=True):
         yield interval(f"correlation of {truth}", row, truth)
