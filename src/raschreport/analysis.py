@@ -300,8 +300,9 @@ class Analysis:
         found = []
         for variable, groups in self.responses.groups.items():
             if len(names := tuple(groups.categories)) > 1:
-                counts = self._counts(variable, names, self.responses.comparable(variable))
-                found.append(dif.Grouping.of(variable, names, counts))
+                rows = self.responses.comparable(variable)
+                grouping = dif.Grouping.of(variable, names, self._counts(variable, names, rows))
+                found.append(replace(grouping, everyone=self.patterns.among(rows)))
         return found
 
     def _counts(self, variable: str, names: Sequence[str], rows: Bools) -> Ints:

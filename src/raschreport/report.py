@@ -430,13 +430,16 @@ class RaschReport:
     def export(self, folder: Location, *, persons: bool = False, omit: Keys = None) -> Path:
         """Write an editable Quarto project with every figure and table.
 
-        `persons` adds a table with a row per person and the column of `id`. `omit` is as in `render`.
+        `persons` adds a table with a row per person and the column of `id`, and any `changes`. `omit` is as
+        in `render`.
         """
         render.check_folder(folder, template=self._template)
         whole = without(self._document(render.EXPORT_FILE_TYPES), _listed(omit))
         tables = {name: table for name, table in self.tables.items() if len(table)}
         if persons:
-            tables["persons"] = _joinable(self.persons, next(iter(self._whole.parts.values())).responses.ids)
+            rows = next(iter(self._whole.parts.values())).responses
+            tables["persons"] = _joinable(self.persons, rows.ids)
+            tables |= {"changes": self.changes} if rows.occasions else {}
         script = self._history.script(self._whole.settings, self._texts, _listed(omit), self._theme)
         files = {"reproduce.py": script}
         files["calibration.json"] = self.calibration.to_json()

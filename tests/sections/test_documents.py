@@ -2,13 +2,9 @@
 
 import re
 
-import pytest
-
-from raschreport import sections
 from raschreport.document.blocks import (
     Alert,
     Bullets,
-    Document,
     Figure,
     Hint,
     Paragraph,
@@ -138,12 +134,3 @@ def test_a_bank_has_bounded_tables_and_figures_with_the_flagged_item_in_them(rep
     curves = [block for block in blocks if isinstance(block, Figure) and "curves" in block.key]
     assert [figure.draw.args[1]["item"].nunique() for figure in curves] == [24]
     assert "q120" in set(curves[0].draw.args[1]["item"])
-
-
-@pytest.mark.parametrize("name", ["dif", "severity_pair", "covariates"])
-def test_the_evidence_of_two_scales_can_share_a_document(reports, name):
-    r = Results(reports(name)._analysis)
-    both = [*sections.evidence(r, "a_"), *sections.evidence(r, "b_")]
-    source = body(Outline(printed(Document("", [], "journal", both))), references=False)
-    assert all(key.startswith(("a_", "b_")) for key in re.findall(r"[@#]s?(?:tbl|fig)-(\w+)", source))
-    assert source.count("![]") == 2 * len(r.scales)

@@ -8,18 +8,16 @@ The document is a loop over `TOPICS`, and every hook of a topic is a function of
   (`methods=`), and sentences to the **manuscript** (`paper_methods=`, `paper_results=`). A hook returns None
   where it does not apply.
 - To add a **check** with a row in the table of requirements, see `checks/__init__.py`.
-- `evidence(r, prefix)` gives **one scale's evidence** with `prefix` before every key, for a document about
-  several. `conclusion.statement` and `conclusion.requirements` give its verdicts.
+- With **subscales**, `subscales.py` writes the document, and runs the same topics for each subscale.
 
 Refer to a figure in parentheses, as in `md("... ({}).", w.figure(key))`: the pointer then goes by itself if
 the figure is omitted or spare. Wrap interpretation in `w.finding`, which is withheld if sampling failed.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from raschreport.analysis import Analysis
-from raschreport.document.blocks import Block, Document, Figure, Section, Table, changed, prefixed
+from raschreport.document.blocks import Block, Document, Section
 from raschreport.history import History
 from raschreport.sections import (
     advice,
@@ -83,19 +81,3 @@ def manuscript(analysis: Analysis, history: History) -> Document:
 def scoring_page(title: str, analyses: Mapping[str, Analysis]) -> Document:
     """For printing on its own. `analyses` are by subscale, or under "" for one scale."""
     return by_hand.page(title, {name: Results(own) for name, own in analyses.items()})
-
-
-def evidence(r: Results, prefix: str, figures: Sequence[str] = ("_targeting",)) -> list[Section]:
-    """The sections on one scale's reported model and its checks, compactly, with `prefix` before each key.
-
-    Tables go to the supplement. So do the figures whose keys end in one of `figures`; the rest are spare.
-    """
-
-    def compact(block: Block) -> Block:
-        if isinstance(block, Figure):
-            return replace(block, supplement=True, spare=not block.key.endswith(tuple(figures)))
-        return replace(block, supplement=True) if isinstance(block, Table) else block
-
-    topics = models.TOPIC, checks.TOPIC, regression.TOPIC, comparison.TOPIC, advice.TOPIC
-    sections = [changed(section, compact) for topic in topics for section in topic.sections(r)]
-    return prefixed(sections if r.converged else list(map(withheld, sections)), prefix)

@@ -379,10 +379,9 @@ def _detectable(r: Results) -> str:
         return "The scale is too short for any change in one person to be reliable."
     least, most = int(points.min()), int(points.max())
     amount = f"{least} to {most} points" if least < most else f"{least} points"
-    return (
-        f"The smallest detectable change is {amount} of the sum score ({n.number(logits.min(), 1)} logits or "
-        "more), depending on where a person starts."
-    )
+    where = ", depending on where a person starts" * (least < most)
+    lowest = f"{n.number(logits.min(), 1)} logits or more"
+    return f"The smallest detectable change is {amount} of the sum score ({lowest}){where}."
 
 
 def _smallest_figure(scales: Scales, r: Results) -> list[Figure]:

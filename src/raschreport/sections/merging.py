@@ -44,6 +44,8 @@ def _units(sections: Mapping[str, Section]) -> list[_Unit]:
             )
             for part, identity in zip(parts, identities, strict=True):
                 if not (unit := next((own for own in known if own.identity == identity), None)):
+                    while at < len(units) and units[at].paragraph is paragraph and units[at] not in known:
+                        at += 1
                     units.insert(at, unit := _Unit(identity, paragraph))
                 unit.own[name], at = part, units.index(unit) + 1
     return units

@@ -44,18 +44,14 @@ from raschreport.sections.results import Results
 from raschreport.sections.topic import Topic
 from raschreport.source import call
 
-# The ends of the keys of those tables of a subscale that are printed. The others are spare.
-_TABLES = (
-    "_items",
-    "_thresholds",
-    "_item_fit",
-    "_scores",
-    "_dif",
-    "_diagnosis",
-    "_regression",
-    "_cutoffs",
-    "_drift",
-)
+# The keys of those tables and figures of a subscale that are printed. The others are spare.
+_PRINTED: dict[type, str] = {
+    Table: r"items|\w+_thresholds|\w*item_fit|(\w+_scores|dif)(_\d+)?|impact|diagnosis|regression|"
+    "cutoffs|drift",
+    Figure: r"\w+_targeting|cutoffs",
+}
+# What the document tells once, of all subscales.
+_JOINT = (revisions.TOPIC, change.TOPIC)
 # With more subscales, the conclusion leaves each one's change to the section on it.
 _MOST_IN_CONCLUSION = 3
 _TAKEN = {"summary", "data", "methods", "models", "estimation", "checks", "revisions", "subscales", "change"}
@@ -249,7 +245,9 @@ def _subscale(r: Results, name: str, key: str) -> tuple[Section, Section]:
     """Its verdicts for the main text, and its evidence for the supplement."""
     described = data.section(r)
     floats = [own for own in described.blocks if isinstance(own, Table | Figure)]
-    evidence = [Section("data", "Responses", [described.blocks[0], *floats]), *sections.evidence(r, "")]
+    topics = [topic for topic in sections.TOPICS if topic not in _JOINT]
+    evidence = [Section("data", "Responses", [described.blocks[0], *floats])]
+    evidence += [own if r.converged else w.withheld(own) for topic in topics for own in topic.sections(r)]
     blocks: list[Block] = [w.paragraph("Sampling did not converge, so there are no verdicts.")]
     if r.converged:
         blocks = [
@@ -260,11 +258,7 @@ def _subscale(r: Results, name: str, key: str) -> tuple[Section, Section]:
             ),
             *(own for own in conclusion.diagnosis(r) if not isinstance(own, Hint)),
             w.paragraph(
-                *(
-                    topic.conclusion(r)
-                    for topic in sections.TOPICS
-                    if topic not in (revisions.TOPIC, change.TOPIC)
-                ),
+                *(topic.conclusion(r) for topic in topics),
                 md(
                     "{} gives the verdict on each requirement ({}).",
                     w.table("summary"),
@@ -276,8 +270,8 @@ def _subscale(r: Results, name: str, key: str) -> tuple[Section, Section]:
 
     def compact(block: Block) -> Block | None:
         if isinstance(block, Table | Figure):
-            printed = _TABLES if isinstance(block, Table) else ("_targeting",)
-            block = replace(block, supplement=False, spare=not f"_{block.key}".endswith(printed))
+            printed = re.fullmatch(_PRINTED[type(block)], block.key)
+            block = replace(block, supplement=False, spare=block.spare or not printed)
         return None if isinstance(block, Hint) else _titled(block, name)
 
     own = changed(Section("verdicts", w.capital(name), blocks), lambda block: _titled(block, name))

@@ -39,6 +39,8 @@ class Grouping:
     names: tuple[str, ...]
     # groups x patterns: the number of people
     counts: Ints
+    # By pattern, the people whom the groups divide. With occasions, they may be only some of the rows.
+    everyone: Ints | None = None
 
     @classmethod
     def of(cls, variable: str, names: tuple[str, ...], counts: Ints) -> "Grouping":
@@ -57,7 +59,7 @@ def _described(scale: Scale, grouping: Grouping) -> Ints:
     """
     informative = scale.conditional.informative[scale.conditional.group_of]
     counts = grouping.counts * (grouping.counts.sum(axis=1, keepdims=True) >= FEWEST_PEOPLE)
-    others = scale.scores.count - counts.sum(axis=0)
+    others = (scale.scores.count if grouping.everyone is None else grouping.everyone) - counts.sum(axis=0)
     counts = counts * informative
     if others.any() and others @ informative < FEWEST_PEOPLE:
         largest = counts[counts.sum(axis=1).argmax()]
