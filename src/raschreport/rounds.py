@@ -18,7 +18,7 @@ from raschreport.responses.phrases import listed
 from raschreport.responses.subscales import divide, revise_each
 from raschreport.settings import Settings
 from raschreport.use.short_form import Questions
-from raschreport.use.terms import Terms, anchor_file, anchored, asked_for
+from raschreport.use.terms import Cutoff, Terms, anchor_file, anchored, asked_for
 
 # By subscale, or under "" for one scale: the new responses, their own arguments and a description.
 type _Changed = dict[str, tuple[Responses, dict[str, Any], str]]
@@ -67,7 +67,9 @@ def _terms(
     anchors, found = anchored(scales, anchors, strict=anchor is not None), {}
     for name, source in sources.items():
         before, arguments = old.parts[source].responses, changed.get(source, (None, {}))[1]
-        cutoffs = tuple(replace(own, measure=()) for own in old.parts[source].terms.cutoffs if name == source)
+        cutoffs = tuple(
+            Cutoff(own.given, own.share) for own in old.parts[source].terms.cutoffs if name == source
+        )
         dropped = as_list(arguments.get("drop"))
         altered = dropped or _parts(before) != _parts(scales[name]) or arguments.get("recode")
         if any(altered or own.share is not None for own in cutoffs):

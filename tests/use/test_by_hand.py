@@ -31,7 +31,7 @@ def points_by_hand(key, person):
     """By question, or by sum where the key converts one."""
     points = {}
     for questions, conversion in key[1:]:
-        table = {int(code): int(value) for code, value in re.findall(r"(\d+) = (\d+)", conversion)}
+        table = {int(code): int(value) for code, value in re.findall(r"(\d+) → (\d+)", conversion)}
         for entry in questions.split(", "):
             if "(for" in entry and f"“{person['site']}”" not in entry:
                 continue

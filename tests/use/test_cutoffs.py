@@ -5,6 +5,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from raschreport import DataError, RaschReport
+from raschreport.cli import main
 
 RATES = ["accuracy", "consistency", "sensitivity", "specificity"]
 
@@ -93,3 +94,14 @@ def test_an_item_that_does_not_vary_still_counts_in_the_sum(clinic):
 def test_a_cutoff_that_divides_nobody_is_refused(clinic, cutoffs, message):
     with pytest.raises(DataError, match=message):
         RaschReport(clinic, items="q*", missing=[9], reverse=["q2"], cutoffs=cutoffs)
+
+
+@pytest.mark.parametrize(
+    ("words", "cutoffs"),
+    [([], [10]), (["--cutoffs", "5,15"], [5, 15]), (["--items", "q1", "q2", "q3"], [])],
+)
+def test_the_demo_has_the_usual_cutoff_while_it_has_the_usual_items(monkeypatch, words, cutoffs):
+    made = []
+    monkeypatch.setattr(RaschReport, "render", lambda report, *_: made.append(report))
+    assert main(["demo", *words]) == 0
+    assert [own.given for own in made[0]._analysis.terms.cutoffs] == cutoffs

@@ -9,6 +9,7 @@ from known_truth import STEPS, chances, estimates, named, scores
 from pandas.testing import assert_frame_equal
 
 from raschreport import DataError, RaschReport
+from raschreport.cli import main
 from raschreport.statistics import short_forms
 
 NODES = np.linspace(-5, 5, 101)
@@ -107,3 +108,11 @@ def test_the_tables_of_lengths_and_of_sums_agree_with_simulation(ten):
 def test_an_impossible_short_form_is_refused(ten, wanted, message):
     with pytest.raises(DataError, match=message):
         ten.short_form(wanted)
+
+
+def test_the_command_shortens_a_saved_report(ten, tmp_path, monkeypatch):
+    made = []
+    monkeypatch.setattr(RaschReport, "render", lambda report, *_: made.append(items_of(report)))
+    for words in (["3"], ["q1", "q7"]):
+        assert main([str(ten.save(tmp_path / "fit.nc")), "--short-form", *words, "--no-progress"]) == 0
+    assert made == [items_of(ten.short_form(3)), ["q1", "q7"]]

@@ -169,8 +169,8 @@ def _matched(first: pd.Index, second: pd.Index) -> tuple[Ints, Ints]:
         keys.append(flat[rows[-1]])
         if repeats := int(keys[-1].duplicated().sum()):
             raise DataError(
-                f"In the data from {name}, {counted(repeats, 'row')} with a person who is there already. "
-                "Keep one row per person."
+                f"The data from {name} repeat a person, in {counted(repeats, 'row')}. Keep one row per "
+                "person."
             )
     if {key.inferred_type for key in keys} == {"integer", "string"}:
         # One identifier such as "17b" makes text of a file's whole column.

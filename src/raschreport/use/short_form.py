@@ -100,11 +100,11 @@ class Questions:
         chances = (self._chances(items & form) for form in self.analysis.forms.values())
         return float(self.shares @ [short_forms.reliability(c, self.traits, self.weights) for c in chances])
 
-    def lengths(self, also: int = 2) -> pd.DataFrame:
+    def lengths(self, *also: int) -> pd.DataFrame:
         """The best form of each length. `se_at_cutoff` is a root mean square if there are several."""
         size, rows = len(self.names), []
         longer = np.linspace(min(_ALL_LENGTHS, size), size, _MORE_LENGTHS + 1).round().astype(int)
-        for length in sorted({*range(2, min(_ALL_LENGTHS, size)), *longer.tolist(), also}):
+        for length in sorted({*range(2, min(_ALL_LENGTHS, size)), *longer.tolist(), *also}):
             best = self._choices.best(length)
             variance = (
                 np.mean(1 / self._choices.information[best].sum(axis=0)) if len(self.cutoffs) else np.nan
@@ -130,6 +130,17 @@ class Questions:
             tables.append(table.assign(group=group, sum=total + floor(form & items), measure=measure, se=se))
         return pd.concat(tables)[SHORT_TO_FULL.split()]
 
+    def _cut(self, questions: Ints, share: float) -> int:
+        """The sum of these questions' values that most nearly this share of the population reaches."""
+        items, scores = np.isin(self.of_item, questions), self.scale.scores
+        least = [int((form & items) @ scores.offset.astype(int)) for form in self.analysis.forms.values()]
+        sums = np.zeros(items @ (scores.offset + scores.top) + 1)
+        for form, first, weight in zip(self.analysis.forms.values(), least, self.shares, strict=True):
+            own = self._chances(form & items) @ self.weights
+            sums[first : first + len(own)] += weight * own
+        cuts = np.arange(min(least) + 1, np.flatnonzero(sums).max() + 1)
+        return int(cuts[np.abs(1 - sums.cumsum()[cuts - 1] - share).argmin()])
+
     def terms(self, questions: Ints, named: bool, short: Responses) -> Terms:
         """Those of the short form that has these questions, and the responses `short`."""
         a, tables = self.analysis, {"short_forms": self.lengths(len(questions))}
@@ -145,9 +156,11 @@ class Questions:
             silent=np.flatnonzero(a.respondents & ~short.answered).tolist(),
             tables={name: {str(c): own[c].tolist() for c in own} for name, own in tables.items()},
         )
-        measures = self.cutoffs[["measure", "measure_lower", "measure_upper"]].to_numpy().tolist()
-        carried = [own.carried(a.responses, a.responses) for own in a.terms.cutoffs]
-        cutoffs = tuple(replace(own, measure=tuple(at)) for own, at in zip(carried, measures, strict=True))
+        limits = self.cutoffs[["measure", "measure_lower", "measure_upper"]].to_numpy().tolist()
+        cutoffs = tuple(
+            replace(own.carried(a.responses, a.responses), measure=tuple(at), cut=self._cut(questions, share))
+            for own, at, share in zip(a.terms.cutoffs, limits, self.cutoffs["share"], strict=True)
+        )
         return Terms(a.terms.anchor, cutoffs, full)
 
 

@@ -26,12 +26,16 @@ class Cutoff:
     share: float | None = None
     # In a short form: the full scale's measure, and the ends of its interval.
     measure: tuple[float, ...] = ()
+    # And the short sum of values that the model expects as many people to reach.
+    cut: int | None = None
 
     def on(self, responses: Responses, form: Bools) -> int:
         """As a sum of a form's values.
 
         Where the sum has changed, it is the one that the same share of people reach, as nearly as may be.
         """
+        if self.cut is not None:
+            return self.cut
         if self.share is None:
             return self.given - key.constant(responses) - key.floor(responses, form)
         low, high = _used_range(responses.values[:, form])
@@ -83,9 +87,7 @@ class Terms:
 
     @classmethod
     def restored(cls, stored: Mapping[str, Any]) -> "Terms":
-        cutoffs = tuple(
-            Cutoff(own["given"], own["share"], tuple(own["measure"])) for own in stored["cutoffs"]
-        )
+        cutoffs = tuple(Cutoff(**own | {"measure": tuple(own["measure"])}) for own in stored["cutoffs"])
         anchor, full = stored["anchor"], stored["full"]
         return cls(anchor and Anchor.of(anchor), cutoffs, full and FullScale(**full))
 

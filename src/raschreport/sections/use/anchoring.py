@@ -17,7 +17,7 @@ def _source(r: Results) -> str:
     assert anchor is not None
     if anchor.people:
         return f"an earlier calibration on {w.people(anchor.people[anchor.metric(r.responses.items)])}"
-    return "thresholds from an earlier analysis"
+    return "an earlier analysis"
 
 
 def _how(row: Any) -> str:
@@ -49,12 +49,10 @@ def _drifting(r: Results, scale: str) -> str:
 def _population(row: Any) -> str | None:
     if math.isnan(row.difference):
         return None
-    side = "above" if row.difference > 0 else "below"
+    side = f"{n.number(abs(row.difference))} logits {'above' if row.difference > 0 else 'below'}"
+    side = side if round(row.difference, 2) else "level with"
     ends = sorted(math.copysign(1, row.difference) * end for end in (row.lower, row.upper))
-    return (
-        f"The sample’s mean is {n.number(abs(row.difference))} logits {side} that of the calibration’s "
-        f"people (95% interval {n.interval(*ends)})."
-    )
+    return f"The sample’s mean is {side} that of the calibration’s people (95% interval {n.interval(*ends)})."
 
 
 def _reading(r: Results, scale: str) -> Text:

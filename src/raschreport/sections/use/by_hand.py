@@ -20,9 +20,9 @@ _MOST_ROWS = 120
 
 
 def _conversion(rows: pd.DataFrame) -> str:
-    """`0 (Never) = 3; 1 (Often) = 2`."""
+    """`0 (Never) → 3; 1 (Often) → 2`."""
     return "; ".join(
-        f"{row.code}{f' ({row.label})' * (row.label not in ('', row.code))} = {n.whole(row.points)}"
+        f"{row.code}{f' ({row.label})' * (row.label not in ('', row.code))} → {n.whole(row.points)}"
         for row in records(rows)
     )
 
@@ -47,14 +47,16 @@ def _key(r: Results) -> Table:
         [", ".join(names), text] for (_, text), names in sorted(alike.items(), key=lambda pair: pair[0][0])
     ]
     left_out = list(r.responses.left_out)
+    unused = (r.analysis.scores["pcm"].top < [item.top for item in r.responses.items]).any()
     note = w.say(
         w.only(
             any(summed for summed, _ in alike),
             "Where points are taken together, the new points replace them.",
         ),
+        w.only(unused, "An extreme answer or total that nobody in the study had scores as its neighbour."),
         w.only(left_out, f"Not scored: {w.some(left_out, 30)}."),
     )
-    return Table("key", "From answers to points", ["Questions", "Answer = points"], rows, "ll", note)
+    return Table("key", "From answers to points", ["Questions", "Answer → points"], rows, "ll", note)
 
 
 def _for(group: object) -> str:
