@@ -115,6 +115,11 @@ def calls(count=9, categories=4, groups=1, name=short, scales=SCALES):
     along = cross(scale=scales, location=np.linspace(-5, 5, 81))
     amount = count * np.exp(-(along.location**2) / 5) / (1 + along.index // 81)
     along = with_interval(along, "information", amount, amount / 10)
+    trait = np.linspace(-4, 4, 41)
+    reaching = pd.concat(
+        pd.DataFrame({"cutoff": cut, "location": trait, "probability": 1 / (1 + np.exp(4 * (at - trait)))})
+        for cut, at in ((5, -1), (10, 0.5))
+    ).assign(density=np.tile(np.exp(-(trait**2) / 2), 2))
     along = along.assign(se=amount**-0.5, density=np.exp(-((along.location + 1) ** 2) / 3))
 
     highest = min(count * (categories - 1), 500)
@@ -144,6 +149,7 @@ def calls(count=9, categories=4, groups=1, name=short, scales=SCALES):
         "dif": ((by_group.assign(flag=by_group.estimate.abs() > 0.35),), {"reference": reference}),
         "correlation": ((rng.normal(0.8, 0.02, 2000), people), {"lower": 0.76, "upper": 0.84}),
         "information": ((along,), {}),
+        "cutoffs": ((reaching,), {"marks": [(-1.0, "5 or more"), (0.5, "10 or more")]}),
         "loo_by_item": (
             (pd.DataFrame({"item": items, "elpd_diff": rng.normal(20, 25, count), "se": 8.0}),),
             {},
@@ -177,4 +183,11 @@ def draw(name, calls, **more):
 
 
 def takes_wording(name):
-    return name.split(":")[0] not in ("correlation", "information", "sum_scores", "lines", "matrix")
+    return name.split(":")[0] not in (
+        "correlation",
+        "information",
+        "cutoffs",
+        "sum_scores",
+        "lines",
+        "matrix",
+    )

@@ -212,7 +212,7 @@ class Analysis:
         shape = self.population.shape if len(model.family.scales) == 1 else None
         if shape and shape.kind == "flexible" and self.known and not model.constraints:
             # Without the anchor, a flexible shape is placed from the mean threshold.
-            shape = replace(shape, centre=shape.centre - self.links["pcm"].constraint.offset.mean())
+            shape = replace(shape, centre=shape.centre - float(self.links["pcm"].constraint.offset.mean()))
         return replace(model, shape=shape)
 
     def _fit(self, name: str) -> Fit:

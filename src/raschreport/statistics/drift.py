@@ -82,7 +82,7 @@ def _adjusted(p: Floats, share: float) -> Floats:
 
 def _may_lose_one(kept: Bools) -> bool:
     """Beyond half, nothing says which side has drifted."""
-    return kept.sum() - 1 > len(kept) / 2
+    return int(kept.sum()) - 1 > len(kept) / 2
 
 
 def _shifts(scores: Scores, known: Known, items: Ints) -> tuple[Floats, Floats, Floats, Bools]:
@@ -103,7 +103,7 @@ def _shifts(scores: Scores, known: Known, items: Ints) -> tuple[Floats, Floats, 
 
     def density(x: Floats) -> tuple[float, Floats]:
         value, slope = given.log_likelihood(anchored.offset + basis @ x)
-        return value - x @ x / 2, slope @ basis - x
+        return value - float(x @ x) / 2, slope @ basis - x
 
     def information(x: Floats) -> Floats:
         return basis.T @ given.information(anchored.offset + basis @ x) @ basis + np.eye(len(x))
@@ -159,4 +159,4 @@ def _error(shifts: Floats, root: Floats) -> float:
     anchors = len(shifts)
     precision = (anchors - 1) / anchors / np.sum((root - root.mean(axis=0)) ** 2, axis=1)
     scatter = precision @ (shifts - np.average(shifts, weights=precision)) ** 2 / (anchors - 1)
-    return float(np.sqrt(max(scatter, 1) / precision.sum()))
+    return float(np.sqrt(np.maximum(scatter, 1) / precision.sum()))

@@ -55,10 +55,10 @@ class Choices:
         information, faults, questions = self.information, self.faults, len(self.faults)
         if math.comb(questions, size) <= MOST_SUBSETS:
             subsets = np.array(list(combinations(range(questions), size)))
-            inside = np.zeros((len(subsets), questions))
-            np.put_along_axis(inside, subsets, 1, axis=1)
-            count = np.sum(inside @ np.triu(faults) * inside, axis=1)
-            return subsets[np.argmax(merit(inside @ information) - _PER_FAULT * count)]
+            member = np.zeros((len(subsets), questions))
+            np.put_along_axis(member, subsets, 1, axis=1)
+            count = np.sum(member @ np.triu(faults) * member, axis=1)
+            return subsets[np.argmax(merit(member @ information) - _PER_FAULT * count)]
         inside = np.isin(np.arange(questions), [] if start is None else start)
 
         def best_addition() -> int:
@@ -69,8 +69,9 @@ class Choices:
         while inside.sum() < size:
             inside[best_addition()] = True
         # Each question in turn gives way to the best one, which may be itself. Ties go to the earlier.
-        before = None
-        while not np.array_equal(before, before := inside.copy()):
+        seen = set()
+        while inside.tobytes() not in seen:
+            seen.add(inside.tobytes())
             for question in np.flatnonzero(inside):
                 inside[question] = False
                 inside[best_addition()] = True

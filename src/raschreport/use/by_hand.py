@@ -39,8 +39,9 @@ def hurdle_scores(a: "Analysis") -> list[pd.DataFrame]:
     if a.reported != "hurdle":
         return []
     fit, tables = a.fits["hurdle"], []
+    presence, how_much = fit.specification.parts
     for group, form in a.forms.items():
-        own = hurdle_table(*fit.specification.parts, a.patterns.lowest_positive, form, fit.summary.points)
+        own = hurdle_table(presence, how_much, a.patterns.lowest_positive, form, fit.summary.points)
         tables.append(own.assign(group=group, sum=own["total"] + key.floor(a.responses, form)))
     table = pd.concat(tables, ignore_index=True)
     severity = table["severity_eap"].where(table["present"] > 0)

@@ -83,8 +83,8 @@ def everyone(a: "Analysis") -> Iterator[pd.DataFrame]:
 def under_hurdle(a: "Analysis") -> Iterator[pd.DataFrame]:
     """Where that model is reported. A short form lacks the items that draw the boundary."""
     for cutoff in a.terms.cutoffs if a.reported == "hurdle" and not a.terms.full else ():
-        takers, parts = _takers(a, "hurdle", cutoff), a.models["hurdle"].parts
-        rates = cutoffs.on_two_traits(*parts, a.patterns.lowest_positive, takers)
+        takers, (presence, severity) = _takers(a, "hurdle", cutoff), a.models["hurdle"].parts
+        rates = cutoffs.on_two_traits(presence, severity, a.patterns.lowest_positive, takers)
         yield pd.DataFrame([{"cutoff": cutoff.given, **cutoffs.described(rates), "score": _score(a, takers)}])
 
 
@@ -106,7 +106,7 @@ def by_group(a: "Analysis") -> Iterator[pd.DataFrame]:
                 continue
             draws, members = _group_draws(a, count, freed), np.asarray(a.responses.groups[variable] == name)
             for cutoff, takers in everyone.items():
-                sizes = [(key.takers(a.responses, each.form) & members).sum() for each in takers]
+                sizes = [int((key.takers(a.responses, each.form) & members).sum()) for each in takers]
                 theirs = [t._replace(share=n, draws=draws) for t, n in zip(takers, sizes, strict=True) if n]
                 if theirs := _as_shares(theirs):
                     row = _row(a, cutoff, theirs, cutoffs.measures(scale.scores, theirs), boundaries[cutoff])

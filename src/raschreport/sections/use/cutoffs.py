@@ -114,7 +114,9 @@ def _table(r: Results) -> Table:
     header: Sequence[Text] = [
         "Cut-off",
         *["Model or group" if hurdle and groups else "Model" if hurdle else "Group"] * labelled,
-        *("Measure", md("*SE*"), *map(w.capital, RATES[:4])),
+        "Measure",
+        md("*SE*"),
+        *map(w.capital, RATES[:4]),
     ]
     note = w.say(
         md(
