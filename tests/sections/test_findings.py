@@ -17,6 +17,7 @@ from raschreport.document.plain import plain_blocks
 from raschreport.models.sampling import Run
 from raschreport.sections.checks.invariance import size_of
 from raschreport.sections.models import relation
+from raschreport.sections.wording import spelled
 
 
 def suggested(words):
@@ -34,13 +35,15 @@ def test_fitting_data_meet_every_requirement(reports, text):
     assert "no revision is suggested" in text(reports("clean"), "next_steps")
 
 
-def test_the_change_that_exceeds_error_follows_from_the_score_table(reports, text):
+def test_the_change_that_exceeds_error_is_the_first_that_the_calibration_calls_reliable(reports, text):
     report = reports("clean")
     table, mean = report.tables["scores"], report.tables["population"]["estimate"][0]
-    start = table.loc[(table["wle"] - mean).abs().idxmin()]
-    beyond = table[table["wle"] - start["wle"] > 1.96 * np.sqrt(table["wle_se"] ** 2 + start["wle_se"] ** 2)]
-    points = ["four", "five", "six", "seven", "eight"][beyond["score"].min() - start["score"] - 4]
-    assert f"must change by at least {points} points" in text(report, "summary")
+    totals = np.arange((table["wle"] - mean).abs().idxmin(), len(table))
+    later = pd.DataFrame(
+        1 + np.clip(totals[:, None] - 3 * np.arange(6), 0, 3), columns=[f"q{i}" for i in range(1, 7)]
+    )
+    points = report.calibration.change(later * 0 + later.iloc[0], later)["reliable"].to_numpy().argmax()
+    assert points and f"must change by at least {spelled(points)} points" in text(report, "summary")
 
 
 def test_a_flat_item_underfits_and_is_to_be_dropped(reports, text):

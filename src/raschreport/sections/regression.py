@@ -49,8 +49,9 @@ def _reading(r: Results, scale: str, most: int) -> str:
         return f"No covariate is clearly related to {subject}."
     parts = list(map(_effect, records(clear.sort_values("estimate", key=abs, ascending=False))))
     rest, unclear = len(parts) - most, len(table) - len(clear)
+    given = "other things being equal, " * (len(table) > 1 and scale == r.scales[0])
     return (
-        f"{'Other things being equal, ' + subject if len(table) > 1 and scale == r.scales[0] else w.capital(subject)} "
+        f"{w.capital(given + subject)} "
         f"is {w.clauses(parts[:most])}"
         + f"; {w.count(rest, 'smaller effect')} {w.be(rest)} clear too" * (rest > 0)
         + f"; {w.count(unclear, 'other term')} {w.be(unclear)} not clearly related to it" * bool(unclear)
