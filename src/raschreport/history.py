@@ -5,6 +5,7 @@ import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from importlib.metadata import version
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -47,13 +48,15 @@ class Round:
     items: Sequence[dict[str, Any]]
     # For each scale of the model and item: scale, item, infit, and the slope's estimate, interval and flag.
     fit: Sequence[dict[str, Any]]
+    # Each item and variable with DIF that matters, if the next round put it in a sum that is not split.
+    buried: Sequence[Sequence[str]] = ()
 
     @classmethod
-    def of(cls, analysis: Analysis) -> "Round":
+    def of(cls, analysis: Analysis, revised: Analysis | None = None) -> "Round":
         diagnosis, items = analysis.diagnosis, analysis.responses.items
         with analysis.progress.stage("Looking for causes"):
             fit = diagnosis.evidence("slopes", FAMILIES[analysis.reported].scales)
-            findings = diagnosis.findings
+            findings, hidden = diagnosis.findings, diagnosis.buried_in(revised.responses) if revised else ()
         names = {item.column: item.name for item in items}
         answers = (analysis.patterns.count @ (analysis.patterns.values >= 0)).tolist()
         described = [
@@ -62,7 +65,10 @@ class Round:
             for item, count in zip(items, answers, strict=True)
         ]
         rows: Any = fit.assign(item=[names[column] for column in fit["item"]]).to_dict("records")
-        return cls(analysis.reported, float(diagnosis.outlook.reliability_before), findings, described, rows)
+        buried = [[name, own.variable] for own in hidden for name in own.items]
+        return cls(
+            analysis.reported, float(diagnosis.outlook.reliability_before), findings, described, rows, buried
+        )
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> "Round":
@@ -115,20 +121,28 @@ class History:
             node.arg for node in ast.walk(ast.parse(self.revisions[revision])) if type(node) is ast.keyword
         }
 
-    def rounds(self) -> list[Round | None]:
+    def _steps(self, final: Analysis | Battery) -> list[tuple[Any, Any]]:
+        """Each earlier round with the next, which is an analysis wherever the earlier one is."""
+        return list(pairwise([*self.earlier, final]))
+
+    def rounds(self, final: Analysis) -> list[Round | None]:
         """The earlier rounds, with None for one that was saved in format 1. Nothing is sampled for them."""
         return [
-            Round.of(own) if isinstance(own, Analysis) else own.get("round") and Round.restored(own["round"])
-            for own in self.earlier
+            Round.of(own, later)
+            if isinstance(own, Analysis)
+            else own.get("round") and Round.restored(own["round"])
+            for own, later in self._steps(final)
         ]
 
-    def outcomes(self) -> list[Outcome]:
-        return [_outcome(found) if isinstance(found, Analysis) else found for found in self.earlier]
+    def outcomes(self, final: Analysis | Battery) -> list[Outcome]:
+        return [
+            _outcome(own, later) if isinstance(own, Analysis) else own for own, later in self._steps(final)
+        ]
 
     def table(self, analysis: Analysis | Battery) -> pd.DataFrame:
         if isinstance(analysis, Battery):
             return stacked({name: self.of_subscale(name).table(own) for name, own in analysis.parts.items()})
-        table = pd.DataFrame([*self.outcomes(), _outcome(analysis)]).drop(columns="round")
+        table = pd.DataFrame([*self.outcomes(analysis), _outcome(analysis)]).drop(columns="round")
         return pd.concat([pd.DataFrame({"round": table.index, "change": self.changes}), table], axis=1)
 
     def script(
@@ -182,7 +196,7 @@ class History:
         return "\n".join(lines) + "\n"
 
 
-def _outcome(analysis: Analysis) -> Outcome:
+def _outcome(analysis: Analysis, revised: Analysis | None = None) -> Outcome:
     """The counts are on the partial credit scale, which every round has, and are NaN where untested."""
 
     def table(name: str) -> pd.DataFrame:
@@ -192,7 +206,7 @@ def _outcome(analysis: Analysis) -> Outcome:
         found = rows[rows["flag"]]
         return np.nan if rows["p_adj"].isna().all() else found[by].nunique() if by else len(found)
 
-    found = Round.of(analysis)
+    found = Round.of(analysis, revised)
     return {
         "items": len(analysis.columns),
         "items_flagged": flagged(pd.concat([table("infit"), table("restscore")])),

@@ -479,6 +479,8 @@ class RaschReport:
         """With `file_types`, figures are drawn in the background as their sections are finished."""
         if self._written is None:
             analysis, history = self._whole, self._history
+            if file_types:
+                self._images.warm_up()
 
             def written(blocks: Sequence[Block]) -> None:
                 if file_types:

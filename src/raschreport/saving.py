@@ -50,7 +50,7 @@ def _described(
     analysis: Analysis | Battery, history: History
 ) -> tuple[dict[str, Any], dict[str, xr.Dataset]]:
     """The JSON and the groups of a scale, or of each subscale."""
-    own = {"history": asdict(replace(history, earlier=tuple(history.outcomes()), subscales={}))}
+    own = {"history": asdict(replace(history, earlier=tuple(history.outcomes(analysis)), subscales={}))}
     if isinstance(analysis, Battery):
         parts = {name: _described(part, history.of_subscale(name)) for name, part in analysis.parts.items()}
         return own | {"subscales": [{"name": name, **found} for name, (found, _) in parts.items()]}, {

@@ -233,6 +233,11 @@ def test_a_revised_report_tells_its_whole_path(reports, text, tmp_path):
     assert text(RaschReport.load(report.save(tmp_path / "r.nc"), progress=False), "revisions") == words
 
 
+def test_dif_that_a_sum_hides_is_still_told(reports, text):
+    summed = reports("dif").revise(combine=[["q4", "q5"]])
+    assert "found earlier in q4 by arm is now hidden in a sum" in text(summed, "summary")
+
+
 def test_a_split_item_is_untested_by_design_and_each_group_has_its_score_table(reports, text):
     report = reports("revised")
     assert "By design there is no comparison for “q4 (a)” or “q4 (b)”" in text(report, "invariance")

@@ -1,4 +1,4 @@
-"""Leave sections out of a document, so that no reference points at nothing.
+"""Leave sections or spare blocks out of a document, so that no reference points at nothing.
 
 What was referred to decides what happens:
 

@@ -167,10 +167,11 @@ def _estimation(r: Results) -> Section:
 
 
 def _replication(r: Results) -> Text:
-    replicates = n.whole(len(r.analysis.fits[r.family.name].checked))
+    replicates = n.whole(min(r.analysis.replications[scale].batch for scale in r.scales))
     return w.say(
         md(
-            "Fit statistics were compared with {} data sets replicated from the posterior [@gelman1996].",
+            "Fit statistics were compared with {} data sets replicated from the posterior [@gelman1996], "
+            "or with more where a flag was too close to call.",
             replicates,
         ),
         "Residuals for infit, outfit, Q3 and dimensionality were taken at person locations drawn from the "

@@ -110,7 +110,7 @@ class Results:
     @cached_property
     def rounds(self) -> list[Round | None]:
         """The rounds before this one."""
-        return self.history.rounds() if self.history else []
+        return self.history.rounds(self.analysis) if self.history else []
 
     def once[T](self, make: Callable[..., T], *arguments: Hashable) -> T:
         """`make(self, *arguments)`, remembered. It must not depend on which model is in view."""

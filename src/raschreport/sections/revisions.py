@@ -68,20 +68,17 @@ def _why(before: Round, after: Round, actions: set[str | None]) -> Text:
 
 
 def _buried(r: Results) -> Text | None:
-    """DIF that was found in an item which has since gone into a sum that is not split."""
-    found = {
-        (name, own.variable): None
+    """DIF that was found in an item which is now in a sum that is not split by that variable."""
+    found = dict.fromkeys(
+        f"{w.item(name)} by {variable}"
         for earlier in filter(None, r.rounds)
-        for own in earlier.findings
-        if own.matters and own.variable
-        for name in own.items
+        for name, variable in earlier.buried
         for item in r.responses.items
-        if len(item.parts) > 1
-        and name in item.parts
-        and own.variable not in {s.variable for s in item.splits}
-    }
-    named = w.some((f"{w.item(name)} by {variable}" for name, variable in found), 3)
-    return w.only(found, f"The DIF that was found earlier in {named} is now hidden in a sum, not mended.")
+        if name in item.parts and len(item.parts) > 1 and all(own.variable != variable for own in item.splits)
+    )
+    return w.only(
+        found, f"The DIF that was found earlier in {w.some(found, 3)} is now hidden in a sum, not mended."
+    )
 
 
 def _brief(change: str) -> str:

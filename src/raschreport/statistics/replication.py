@@ -54,6 +54,11 @@ class Replication:
         self.extend()
 
     @property
+    def batch(self) -> int:
+        """The fewest replicates that are made."""
+        return len(self._draws)
+
+    @property
     def may_extend(self) -> bool:
         after = self.replicates + len(self._draws)
         return (

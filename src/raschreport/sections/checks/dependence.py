@@ -1,5 +1,7 @@
 """Local independence: do some items share more than the trait?"""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -48,7 +50,7 @@ def _reading(r: Results, scale: str) -> Paragraph:
     if table.empty:
         return w.paragraph(judgement.untested(r, scale, "dependence"))
     found, verdict = int(table["flag"].sum()), _verdict(r, scale)
-    untested, never = len(r("q3", scale)) - len(table), _never_together(r, scale)
+    untested, never = math.comb(len(r.analysis.scores[scale].top), 2) - len(table), _never_together(r, scale)
     skipped = untested - never
     lead = f"{w.out_of(found, len(table), 'tested pair' if untested else 'pair')} {w.be(found)} flagged"
     named = [

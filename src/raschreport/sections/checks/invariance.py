@@ -12,6 +12,7 @@ from raschreport.sections.checks import judgement
 from raschreport.sections.results import MOST_ITEMS, Results, records
 from raschreport.sections.topic import Check
 from raschreport.statistics.dif import FEWEST_PEOPLE, LARGE, MODERATE, Grouping
+from raschreport.statistics.summaries import ALPHA
 
 _CAUSES = ("dif", "nonuniform_dif")
 _MOST_NAMED, _MOST_PANELS, _MOST_GROUPS_DRAWN, _MOST_ROWS = 3, 6, 11, 8
@@ -236,6 +237,8 @@ def _curves(r: Results, key: str, variable: str) -> list[Figure]:
         ]
     )
     ranked = ranked.assign(size=-ranked["estimate"].abs()).sort_values(["p_adj", "size"], kind="stable")
+    diagnosed = [name for own in r.causes if own.finding.variable == variable for name in own.at_fault]
+    ranked = ranked.sort_values("item", key=lambda items: ~items.isin(diagnosed), kind="stable")
     chosen = ranked[["scale", "item", "variable"]].drop_duplicates().head(_MOST_PANELS)
     table = chosen.merge(r("group_curves"), on=["scale", "item", "variable"])
     if table.empty:
@@ -243,19 +246,20 @@ def _curves(r: Results, key: str, variable: str) -> list[Figure]:
     groups = table["group"].unique()
     drawn = groups[: _MOST_GROUPS_DRAWN + 1]
     table["panel"] = [row.item + f" ({row.scale})" * r.several for row in records(table)]
-    matters = any(own.finding.variable == variable for own in r.causes)
+
     figure = Figure(
         f"{key}_curves",
         f"Characteristic curves by {variable}, for the items with the most evidence of DIF",
-        r.drawing("group_curves", table[table["group"].isin(drawn)], wording=r.wording),
+        r.drawing("group_curves", table[table["group"].isin(drawn)], wording=r.wording, first=diagnosed),
         "One panel per item shows each group’s mean score along the trait.",
         w.say(
-            "Flagged items come first. Markers are observed mean scores (counted from 0) in up to four "
-            "bins by the WLE, each of ten people or more. Dashed lines are the means expected with no DIF.",
+            "Diagnosed and flagged items come first. Markers are observed mean scores (counted from 0) in "
+            "up to four bins by the WLE, each of ten people or more. Dashed lines are the means expected "
+            "with no DIF.",
             w.only(len(drawn) < len(groups), f"Only {len(drawn)} groups are drawn."),
         ),
-        supplement=not matters or r.several,
-        spare=not (ranked["p_adj"] < 0.05).any(),
+        supplement=not diagnosed or r.several,
+        spare=not diagnosed and not (ranked["p_adj"] < ALPHA).any(),
     )
     return [figure]
 
