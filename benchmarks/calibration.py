@@ -12,53 +12,51 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from calibration_tables import tables
+from calibration_tables import FAMILIES, tables
 from joblib import Parallel, delayed
-from simulate import GROUP_DIFFERENCE, simulate
+from simulate import GROUP_DIFFERENCE, POPULATIONS, answers, simulate
 
 from raschreport.analysis import Analysis
-from raschreport.models.sampling import Run, fit_model
 from raschreport.progress import Progress
 from raschreport.responses import prepare
 from raschreport.settings import Settings
-from raschreport.statistics import checks, dif
+from raschreport.statistics import checks
 from raschreport.statistics.replication import Replication
 from raschreport.statistics.summaries import ALPHA
 
 RESULTS = Path(__file__).parent / "results" / "calibration.jsonl"
 SCALES = {"pcm": "pcm", "presence": "hurdle", "severity": "hurdle"}
-CELLS = [
-    (model, n, gaps, "", "") for model in ("pcm", "hurdle") for n in (300, 1000) for gaps in (0.0, 0.1)
-] + [
-    (model, 1000, 0.0, fault, scale)
-    for fault in ("flat", "dependent", "dif")
-    for scale, model in SCALES.items()
+TRUE = [(model, n, gaps, "", "") for model in ("pcm", "hurdle") for n in (300, 1000) for gaps in (0.0, 0.1)]
+SHAPES = [("pcm", n, 0.0, "population", shape) for shape in POPULATIONS for n in (500, 2000)]
+FAULTS = [
+    (model, 1000, 0.0, f, scale) for f in ("flat", "dependent", "dif") for scale, model in SCALES.items()
 ]
-# A ratio of two middling miss rates needs more data sets than one rate does.
-QUADRUPLED = [("flat", "presence"), ("flat", "severity")]
+CELLS = [*TRUE, *SHAPES, *FAULTS]
 KEYS = ["model", "n", "missing", "fault", "planted"]
+
+
+def rows_of(analysis, table, scale):
+    """One scale's rows of a table. Only its own model is fitted."""
+    found = analysis.table(table, [SCALES[scale]])
+    return found[found["scale"].isin([scale, SCALES[scale]])]
+
+
+def coverage(analysis, name, thresholds):
+    """The share of intervals that hold the true thresholds (items x steps), counted from the same origin."""
+    table, scores = rows_of(analysis, "thresholds", name), analysis.scores[name]
+    steps = scores.offset[scores.item_of] + scores.step_of - 1 - (name == "severity")
+    truth = thresholds[scores.columns[scores.item_of], steps]
+    truth = truth - truth[scores.estimable].mean()
+    return float(((table["lower"] <= truth) & (truth <= table["upper"])).mean())
 
 
 def true_model(analysis, data, name):
     """What one scale of a data set with no fault flags, and what its intervals cover."""
-    scale = analysis.scales[name]
-    found = analysis.replications[name]
-    families = {
-        f.__name__: f(found) for f in (checks.infit, checks.restscore, checks.q3, checks.dimensionality)
-    }
-    families["dif"] = analysis.tables["dif"].query("scale == @name")
-    result = {family: bool(table["flag"].any()) for family, table in families.items()}
-    thresholds = analysis.tables["thresholds"].query("scale == @name")
-    scores = scale.scores
-    truth = data.thresholds[name][
-        scores.columns[scores.item_of],
-        scores.offset[scores.item_of] + scores.step_of - 1 - (name == "severity"),
-    ]
-    truth = truth - truth[scores.estimable].mean()
-    result["thresholds"] = float(((thresholds["lower"] <= truth) & (truth <= thresholds["upper"])).mean())
-    impact = analysis.tables["impact"].query("scale == @name").iloc[0]
+    result = {family: bool(rows_of(analysis, family, name)["flag"].any()) for family in FAMILIES}
+    result["thresholds"] = coverage(analysis, name, data.thresholds[name])
+    impact = rows_of(analysis, "impact", name).iloc[0]
     result["impact"] = bool(impact["lower"] <= GROUP_DIFFERENCE <= impact["upper"])
-    curves = checks.characteristic_curves(found)
+    curves = rows_of(analysis, "characteristic_curves", name)
     result["outside"] = float((~curves["observed"].between(curves["lower"], curves["upper"])).mean())
     # The sum over items is zero by construction, so follow single items: the easiest, middle and hardest.
     curves = curves[curves["item"].isin([0, 4, 8])]
@@ -66,20 +64,19 @@ def true_model(analysis, data, name):
     gaps = (curves["observed"] - curves["expected"]).groupby([curves["item"], third]).mean()
     result["departure"] = {f"{item}/{part}": gap for (item, part), gap in gaps.items()}
     if name == "severity":
-        row = analysis.tables["population"].query("parameter == 'correlation'").iloc[0]
+        row = rows_of(analysis, "population", name).query("parameter == 'correlation'").iloc[0]
         result["correlation"] = bool(row["lower"] <= data.correlation <= row["upper"])
     return result
 
 
 def planted_fault(analysis, data, name, fault, seed):
-    scale = analysis.scales[name]
     if fault == "dif":
-        table = dif.dif(scale, analysis.groupings[0])
+        table = rows_of(analysis, "dif", name)
         hit = table["item"] == data.faulty[0]
         return {"found": bool(table["flag"][hit].any()), "others": int(table["flag"][~hit].sum())}
-    result = {}
+    result, parts = {}, [own.scores for own in analysis.scales_of(SCALES[name])]
     for residuals in ("conditional", "theta"):
-        found = Replication(scale, residuals, seed)
+        found = Replication(analysis.scales[name], residuals, seed, parts)
         if fault == "flat":
             row = checks.infit(found).query("item == @data.faulty[0]").iloc[0]
             too_high = row["excess"] > 0
@@ -93,17 +90,32 @@ def planted_fault(analysis, data, name, fault, seed):
     return result
 
 
+def analysed(values, number, group=None, **settings):
+    frame = pd.DataFrame(values).where(values >= 0).assign(group=group)
+    responses = prepare(frame, items=list(range(9)), groups=None if group is None else "group", lowest=0)
+    return Analysis(responses, Settings(seed=number, draws=500, chains=2, **settings), Progress(False))
+
+
+def other_population(shape, n, rng, number):
+    values, thresholds = answers(POPULATIONS[shape](rng, n), rng)
+    analyses = {kind: analysed(values, number, model="pcm", population=kind) for kind in ("auto", "normal")}
+    result = {kind: coverage(analysis, "pcm", thresholds) for kind, analysis in analyses.items()}
+    return result | {"flexible": analyses["auto"].population.shape is not None}
+
+
 def one(cell, number):
     model, n, missing, fault, planted = CELLS[cell]
-    data = simulate(model, n, [cell, number], missing=missing, fault=fault, scale=planted)
-    frame = pd.DataFrame(data.values).where(data.values >= 0).assign(group=data.group)
-    responses = prepare(frame, items=list(range(9)), groups="group", lowest=0)
-    analysis = Analysis(responses, Settings(seed=number), Progress(False), models=[model])
-    analysis.fits.made[model] = fit_model(analysis.models[model], Run(500, 2, number, retries=0))
-    if fault:
-        scales = {planted: planted_fault(analysis, data, planted, fault, number)}
+    if fault == "population":
+        scales = {"pcm": other_population(planted, n, np.random.default_rng([cell, number]), number)}
     else:
-        scales = {name: true_model(analysis, data, name) for name in analysis.scales}
+        data = simulate(model, n, [cell, number], missing=missing, fault=fault, scale=planted)
+        analysis = analysed(
+            data.values, number, data.group, model=model, population="auto" if model == "pcm" else "normal"
+        )
+        if fault:
+            scales = {planted: planted_fault(analysis, data, planted, fault, number)}
+        else:
+            scales = {name: true_model(analysis, data, name) for name in SCALES if SCALES[name] == model}
     return dict(zip(KEYS, CELLS[cell], strict=True)) | {"cell": cell, "number": number, "scales": scales}
 
 
@@ -118,13 +130,18 @@ def finished():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sets", type=int, default=100, help="data sets per cell")
+    parser.add_argument("--sets", type=int, default=50, help="data sets per cell of a true model")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
     RESULTS.parent.mkdir(exist_ok=True)
     done = {(row["cell"], row["number"]) for row in finished()}
-    sets = [options.sets * (4 if cell[3:] in QUADRUPLED else 1) for cell in CELLS]
-    wanted = [(c, number) for number in range(max(sets)) for c in range(len(CELLS)) if number < sets[c]]
+    # The other cells have half as many. Each round covers every design, so a stopped study is still balanced.
+    wanted = [
+        (cell, number if design in TRUE else number // 2)
+        for number in range(options.sets)
+        for cell, design in enumerate(CELLS)
+        if design in TRUE or number % 2 == 0
+    ]
     todo = [job for job in wanted if job not in done]
     with RESULTS.open("a") as file:
         for row in Parallel(options.jobs, return_as="generator_unordered")(

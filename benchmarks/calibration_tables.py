@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-FAMILIES = ["infit", "restscore", "q3", "dimensionality", "dif"]
+FAMILIES = ["infit", "restscore", "q3", "dimensionality", "dif", "slopes", "nonuniform_dif", "person_fit"]
 RULES = ["conditional", "theta", "conditional, singly", "theta, singly", "theta, ppp"]
 
 
@@ -37,10 +37,12 @@ def tables(results):
     )
     faults[RULES] = faults[RULES].eq(False)
     biased = rows[rows["fault"] == "dif"].assign(**{"any other item": lambda t: t["others"] > 0})
+    shaped = rows[rows["fault"] == "population"]
     sections = {
         "False flags, % of data sets": summary(true, "scale", FAMILIES),
         "By design": summary(true, ["scale", "n", "missing"], FAMILIES),
         "Coverage, %": summary(true, "scale", ["thresholds", "correlation", "impact"]),
+        "Coverage by population, %": summary(shaped, ["planted", "n"], ["auto", "normal", "flexible"]),
         "Characteristic curves": summary(true, "scale", ["outside"]).join(departure),
         "Missed, %": summary(faults, ["fault", "scale"], RULES),
         "DIF flagged, %": summary(biased, "scale", ["found", "any other item"]),

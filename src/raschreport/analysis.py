@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from raschreport import precompile
 from raschreport.calibration import Instrument
 from raschreport.catalogue import CATALOGUE
 from raschreport.diagnosis import Diagnosis
@@ -198,6 +199,7 @@ class Analysis:
 
     @cached_property
     def population(self) -> population.Population:
+        precompile.start()
         required = self.required_groups
         optional = [own.variable for own in self.groupings if own.variable not in required]
         with self.progress.stage("Choosing the population"), one_blas_thread():

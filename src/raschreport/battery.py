@@ -1,5 +1,6 @@
 """Several subscales over the same people: an analysis of each, and what relates them."""
 
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from raschreport import workload
 from raschreport.analysis import Analysis
 from raschreport.catalogue import CATALOGUE
 from raschreport.diagnosis import findings
@@ -212,11 +214,14 @@ def analysis_of(
 ) -> Analysis | Battery:
     """A subscale whose responses are those of one of the `earlier` analyses keeps that one's fits."""
     progress, parts = Progress(shown), {}
-    if isinstance(study, Responses):
-        return Analysis(study, settings, progress, terms[""])
-    known = {own.responses: own for own in earlier}
-    for name, own in study.items():
+    known, scales = (
+        {own.responses: own for own in earlier},
+        {"": study} if isinstance(study, Responses) else study,
+    )
+    for name, own in scales.items():
         with within(name):
-            parts[name] = known.get(own) or Analysis(own, settings, progress, terms[name])
+            parts[name] = (name and known.get(own)) or Analysis(own, settings, progress, terms[name])
         parts[name].progress = progress
-    return Battery(parts, settings, progress)
+    if long_job := workload.notice(list(parts.values())):
+        warnings.warn(long_job, stacklevel=4)
+    return parts[""] if isinstance(study, Responses) else Battery(parts, settings, progress)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pandas as pd
 
-from raschreport import render, responses, sections
+from raschreport import precompile, render, responses, sections
 from raschreport.analysis import Analysis
 from raschreport.battery import Battery, side_by_side, stacked
 from raschreport.calibration import Calibration
@@ -481,6 +481,7 @@ class RaschReport:
             analysis, history = self._whole, self._history
             if file_types:
                 self._images.warm_up()
+            precompile.start()
 
             def written(blocks: Sequence[Block]) -> None:
                 if file_types:

@@ -268,8 +268,8 @@ def test_any_cells_are_refused_or_coded_with_no_answer_lost(pool, people, option
 
 def test_limits():
     assert "limit is 31" in refusal(survey(2000, top=40), items="q*")
-    assert "limit is 500" in refusal(survey(20, items=501))
-    assert len(prepare(survey(100, items=500)).items) == 500
+    assert "limit is 2,000" in refusal(survey(20, items=2001), items="q*")
+    assert len(prepare(survey(100, items=600)).items) == 600
     for people, items in [(limits.PEOPLE + 1, 2), (1_000_000, 51)]:
         huge = pd.DataFrame(np.broadcast_to(np.int8(0), (people, items)), copy=False)
         assert "the limit is" in refusal(huge)

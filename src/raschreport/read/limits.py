@@ -1,9 +1,9 @@
-"""How much input is accepted. Every limit holds at once."""
+"""How much input is accepted. Every limit holds at once, and `workload.py` adds those on the work."""
 
 from raschreport.errors import DataError
 
 PEOPLE = 2_000_000
-ITEMS = 500
+ITEMS = 2_000
 CATEGORIES = 31
 RESPONSES = 50_000_000  # people x items, answered or not
 FILE_CELLS = 100_000_000  # rows x columns, analysed or not

@@ -31,7 +31,7 @@ def within(name: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        error.args = (f'Subscale "{name}": {error}',)
+        error.args = (f'Subscale "{name}": {error}',) if name else error.args
         raise
 
 

@@ -19,12 +19,13 @@ from raschreport.models.fit import Fit
 from raschreport.models.likelihood import Likelihood
 from raschreport.models.model import Model
 from raschreport.models.parameters import unpack
+from raschreport.models.quadrature import Grid
 from raschreport.models.scores import distinct
 from raschreport.parallel import threaded
 from raschreport.statistics.psis import leave_out
 
 # Units held at once, for all draws. Each block computes every item's curves anew, so long tests get more.
-_UNITS, _UNITS_PER_ITEM = 6000, 48
+_UNITS_PER_ITEM, _FEWEST_UNITS, _MOST_UNITS = 48, 6000, 16_000
 # With more units than this, the data are many and the weights even, so the checked draws are enough.
 _MOST_UNITS_FOR_ALL_DRAWS = 20_000
 
@@ -68,10 +69,8 @@ def _ratios(vectors: Floats, data: integral.Data, block: int, units: _Units, rat
     """Fill the importance ratios (units x draws), and return the block's log integrals (groups x draws)."""
     draws, items = vectors.shape[0], data.first.top.size
     log_integrals = np.empty((data.second.start[block + 1] - data.second.start[block], draws))
-    recent, odds = (
-        np.empty((8, units.group.size)),
-        np.empty(items),
-    )  # eight draws fill a cache line of `ratios`
+    # Eight draws fill a cache line of `ratios`.
+    recent, odds = np.empty((8, units.group.size)), np.empty(items)
     for d in range(draws):
         found = integral.block_posterior(vectors[d], data, block, np.bool_(True))  # type: ignore[arg-type]
         for g in range(found.log_integral.size):
@@ -112,16 +111,30 @@ def _units(likelihood: Likelihood, rows: Ints, group: Ints, columns: int) -> tup
     return _Units(*(field[example] for field in of_cell)), unit
 
 
+def _units_per_group(model: Model) -> float:
+    """A group of one person has a unit per answer, and a large group one per category."""
+    values, likelihood = model.patterns.values, model.likelihood
+    return min(
+        float((values >= 0).sum() / len(likelihood.size)), likelihood.layout.thresholds + values.shape[1]
+    )
+
+
 def loo(fit: Fit) -> Loo:
-    """For each of the model's own patterns."""
-    patterns, groups = fit.specification.patterns, len(fit.likelihood.size)
-    shape = _, columns = patterns.values.shape
-    # A group of one person has a unit per answer, and a large group one per category.
-    per_group: float = min((patterns.values >= 0).sum() / groups, fit.likelihood.layout.thresholds + columns)
-    block = int(np.clip(max(_UNITS, _UNITS_PER_ITEM * columns) / per_group, 1, -(-groups // 2)))
-    likelihood = Likelihood(fit.likelihood.parts, fit.likelihood.members, block)
-    vectors = fit.vectors[fit.checked] if groups * per_group > _MOST_UNITS_FOR_ALL_DRAWS else fit.vectors
-    data, thresholds = likelihood.on(fit.grid), likelihood.layout.unpack(vectors).thresholds
+    model = fit.specification
+    many = len(model.likelihood.size) * _units_per_group(model) > _MOST_UNITS_FOR_ALL_DRAWS
+    result = leave_rows_out(model, fit.vectors[fit.checked] if many else fit.vectors, fit.grid)
+    return (
+        result if model.person is None else Loo(result.response, result.response_k, *_all_rows_left_out(fit))
+    )
+
+
+def leave_rows_out(model: Model, vectors: Floats, grid: Grid) -> Loo:
+    """For each of the model's own patterns, from draws of its packed `Parameters`."""
+    shape = _, columns = model.patterns.values.shape
+    units = np.clip(_UNITS_PER_ITEM * columns, _FEWEST_UNITS, _MOST_UNITS)
+    block = int(np.clip(units / _units_per_group(model), 1, -(-len(model.likelihood.size) // 2)))
+    likelihood = Likelihood(model.parts, model.likelihood.members, block)
+    data, thresholds = likelihood.on(grid), likelihood.layout.unpack(vectors).thresholds
     order = np.argsort(likelihood.group_of, kind="stable")
     edges = np.searchsorted(likelihood.group_of[order], data.second.start)
     result = Loo(np.zeros(shape), np.full(shape, -np.inf), np.empty(shape[0]), np.empty(shape[0]))
@@ -130,9 +143,8 @@ def loo(fit: Fit) -> Loo:
         rows = order[edges[block] : edges[block + 1]]
         group = likelihood.group_of[rows] - likelihood.groups_in(block).start
         units, unit = _units(likelihood, rows, group, columns)
-        ratios = np.empty(
-            (len(units.group), len(vectors))
-        )  # NumPy asks for huge memory pages; numba does not
+        # NumPy asks for huge memory pages, and numba does not.
+        ratios = np.empty((len(units.group), len(vectors)))
         log_integrals = _ratios(vectors, data, block, units, ratios)
         elpd, k = leave_out(ratios)
         del ratios
@@ -144,9 +156,7 @@ def loo(fit: Fit) -> Loo:
             result.person[rows[some]], result.person_k[rows[some]] = elpd + worst, k
 
     threaded(run, range(likelihood.blocks))
-    if fit.specification.person is None:
-        return result
-    return Loo(result.response, result.response_k, *_all_rows_left_out(fit))
+    return result
 
 
 def _people(model: Model) -> tuple[Ints, Ints]:

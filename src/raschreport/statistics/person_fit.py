@@ -11,7 +11,7 @@ from raschreport.statistics import tallies
 from raschreport.statistics.conditional import Conditional
 from raschreport.statistics.given_total import misfit_variance
 from raschreport.statistics.scale import Scale
-from raschreport.statistics.summaries import ALPHA, band
+from raschreport.statistics.summaries import ALPHA
 
 _REPLICATES = 100
 
@@ -42,7 +42,10 @@ class PersonFit:
 
 
 def person_fit(scale: Scale, seed: int) -> pd.DataFrame:
-    """How many people misfit, against replicated data, since short patterns make the p-values coarse."""
+    """How many people misfit, against replicated data, since short patterns make the p-values coarse.
+
+    Only too many count against the model, so `lower` and `upper` each cut off 5% of the replicates.
+    """
     given = scale.conditional
     statistic = PersonFit(given, scale.estimates)
     spread = statistic.variance / statistic.mean
@@ -56,11 +59,12 @@ def person_fit(scale: Scale, seed: int) -> pd.DataFrame:
 
     observed = misfitting(*given.observed)
     replicated = np.array(seeded(replicate, list(range(_REPLICATES)), seed, 3, scale.number), dtype=float)
-    limits = band(replicated)
+    lower, upper = np.quantile(replicated, [ALPHA, 1 - ALPHA])
     return scale.table(
         n=[given.size[given.informative].sum()],
         observed=observed,
         expected=replicated.mean(),
-        **limits,
-        flag=observed > limits["upper"],
+        lower=lower,
+        upper=upper,
+        flag=observed > upper,
     )
