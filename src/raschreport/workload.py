@@ -35,7 +35,7 @@ def cpu_seconds(analysis: Analysis, model: str) -> float:
         kinds = len(analysis.declare(model, []).likelihood.size)
     answers, thresholds = int(scores.mask.sum()), len(scores.item_of)
     each = answers / len(scores.count)
-    checks = answers * (3e-5 + 5e-7 * each * scores.top.mean())
+    checks = answers * (3e-5 + 5e-7 * each * float(scores.top.mean()))
     sampling = kinds * 3e-3 + thresholds * (0.03 + 1.5e-5 * thresholds)
     if len(parts) == 1:
         return sampling + checks
