@@ -51,7 +51,7 @@ def _correlation_floats(battery: Battery) -> list[Block]:
         Table("correlations", title, header, rows, align, f"{note} Brackets hold 95% intervals.", wide)
     ]
     if len(known := table.dropna(subset="estimate")):
-        columns = {"row": "subscale_2", "column": "subscale_1", "value": "estimate"}
+        columns: dict[str, Any] = {"row": "subscale_2", "column": "subscale_1", "value": "estimate"}
         draw = partial(plot, "matrix", known, label="Correlation", **columns)
         alt = "A heat map with a cell for each pair of subscales."
         if len(names) == 2:

@@ -286,7 +286,8 @@ def _results(battery: Battery, history: History) -> _Scales:
 
 def write(battery: Battery, history: History, written: Callable[[Sequence[Block]], None]) -> Document:
     scales, keys = _results(battery, history), _keys(list(battery.parts))
-    own, evidence = [], []
+    own: list[Section] = []
+    evidence: list[Section] = []
     for name, r in scales.items():
         verdicts, apart = _subscale(r, name, keys[name])
         written([apart])

@@ -48,8 +48,9 @@ def is_reliable(prob_increase: Floats) -> Bools:
 
 def _changes(mask: Bools, total: Ints, top: Ints, thresholds: Floats, covariance: Floats | None) -> Floats:
     """Change, SE and probability of an increase, from occasions x people (x items)."""
-    example, case = distinct(np.vstack(mask), total.ravel())
-    counted, (early, late) = np.vstack(mask)[example], case.reshape(2, -1)
+    both = mask.reshape(-1, len(top))
+    example, case = distinct(both, total.ravel())
+    counted, (early, late) = both[example], case.reshape(2, -1)
     measure, error = wle(counted, total.ravel()[example], thresholds, top)
     variance = error[early] ** 2 + error[late] ** 2
     if covariance is not None:

@@ -196,7 +196,10 @@ def _all_rows_left_out(fit: Fit) -> tuple[Floats, Floats]:
 
 def _by_person(values: Floats, people: Ints) -> Floats:
     """From patterns x anything, the sums over each person's rows."""
-    return sum(values[rows] * (rows >= 0)[:, None] for rows in people.T)
+    sums = np.zeros((len(people), values.shape[1]))
+    for rows in people.T:
+        sums += values[rows] * (rows >= 0)[:, None]
+    return sums
 
 
 def _error_of_sum(values: Floats, count: Ints) -> float:
