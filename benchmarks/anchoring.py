@@ -56,7 +56,7 @@ def tested(categories: int, people: int, drift: float, seed: int) -> dict[str, f
     given = Conditional(old, old.rough_thresholds())
 
     def density(thresholds: np.ndarray) -> tuple[float, np.ndarray]:
-        value, slope = given.log_likelihood(old, thresholds)
+        value, slope = given.log_likelihood(thresholds)
         return value - thresholds @ thresholds / 18, slope - thresholds / 9
 
     estimate, root = (own - own.mean(axis=0) for own in laplace(density, old.rough_thresholds()))

@@ -14,7 +14,7 @@ from raschreport.sections.results import Results, records
 from raschreport.sections.topic import Topic
 
 # Sums stand in so many blocks side by side, and the hurdle model's table has so many columns to a part.
-_BLOCKS, _COLUMNS = 4, 9
+_BLOCKS, _COLUMNS = 3, 9
 # A page with more rows of sums and severities than this is left to the export.
 _MOST_ROWS = 120
 
@@ -47,6 +47,8 @@ def _key(r: Results) -> Table:
         [", ".join(names), text] for (_, text), names in sorted(alike.items(), key=lambda pair: pair[0][0])
     ]
     left_out = list(r.responses.left_out)
+    if len(rows) == 1 and not left_out:
+        rows[0][0] = f"All {w.spelled(len(columns))}"
     unused = (r.analysis.scores["pcm"].top < [item.top for item in r.responses.items]).any()
     note = w.say(
         w.only(
@@ -125,6 +127,15 @@ def _loss(r: Results) -> str | None:
     )
 
 
+def _cutoffs(r: Results) -> str | None:
+    sums = [
+        n.whole(row.score) + f" (for the original {n.whole(row.cutoff)})" * (row.score != row.cutoff)
+        for row in r.rows("cutoffs")
+    ]
+    subject = "The cut-offs are" if len(sums) > 1 else "The cut-off is"
+    return f"{subject} {w.some(sums, len(sums))} or more." if sums else None
+
+
 def _caution(r: Results) -> list[Block]:
     if not r.converged:
         return [Alert("Sampling did not converge, so these tables should not be used.")]
@@ -148,11 +159,8 @@ def section(r: Results) -> Section:
         ),
         w.only(len(groups) > 1, f"Use the table for the person’s {w.some(r.analysis.split_by)}."),
         w.only(pooled, f"A group that has none takes the one for {w.group(groups[0])}."),
-        "This holds only if every question is answered; the calibration file scores anyone else.",
-        *(
-            f"The cut-off of {n.whole(row.cutoff)} is reached by a sum of {n.whole(row.score)} or more."
-            for row in r.rows("cutoffs")
-        ),
+        "Every question must be answered; the calibration file scores anyone else.",
+        _cutoffs(r),
     )
     blocks: list[Block] = [*_caution(r), steps]
     if severities:
