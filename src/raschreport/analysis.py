@@ -263,7 +263,8 @@ class Analysis:
         return found
 
     def calibrated(self, model: str) -> Calibrated:
-        return Calibrated.of([self.scores[name] for name in FAMILIES[model].scales], self.fits[model].summary)
+        fit, parts = self.fits[model], [self.scores[name] for name in FAMILIES[model].scales]
+        return Calibrated.of(parts, fit.summary, fit.scoring)
 
     @cached_property
     def instrument(self) -> Instrument:

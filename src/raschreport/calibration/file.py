@@ -218,4 +218,4 @@ def _restore_model(stored: Plain, names: tuple[str, ...], items: tuple[Item, ...
     )
     if not np.isfinite(summary.points.vectors).all():
         raise ValueError("A parameter is not a number.")
-    return Calibrated(parts, summary)
+    return Calibrated(parts, summary, summary.points)

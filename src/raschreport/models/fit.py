@@ -55,6 +55,8 @@ class Fit:
     # Packed `Parameters` that were drawn from the prior.
     prior_vectors: Floats
     record: Record
+    # Whether it was first saved in format 1, which scored people from the draws themselves.
+    scored_from_draws: bool = False
 
     @property
     def likelihood(self) -> Likelihood:
@@ -72,8 +74,13 @@ class Fit:
 
     @cached_property
     def summary(self) -> Summary:
-        """What people are scored from, and what a calibration holds."""
+        """What a calibration holds."""
         return Summary.of(self.pooled, [int(top) for part in self.specification.parts for top in part.top])
+
+    @property
+    def scoring(self) -> Pooled:
+        """What people's posteriors are averaged over. An old report keeps the numbers that it printed."""
+        return self.pooled.thinned(self.checked) if self.scored_from_draws else self.summary.points
 
     def spaced(self, most: int) -> Ints:
         """Up to `most` evenly spaced draws."""

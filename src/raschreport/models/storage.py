@@ -49,7 +49,8 @@ def describe_fit(fit: Fit) -> tuple[dict[str, Any], dict[str, xr.Dataset]]:
         "parameters": _named(fit.vectors, layout).assign(log_likelihood=("sample", fit.log_likelihood)),
         "prior_parameters": _named(fit.prior_vectors, layout),
     }
-    return {"grid": [axis._asdict() for axis in fit.grid], "record": asdict(fit.record)}, groups
+    described = {"grid": [axis._asdict() for axis in fit.grid], "record": asdict(fit.record)}
+    return described | {"scored_from_draws": fit.scored_from_draws}, groups
 
 
 def restore_fit(model: Model, described: dict[str, Any], tree: xr.DataTree) -> Fit:
@@ -61,6 +62,7 @@ def restore_fit(model: Model, described: dict[str, Any], tree: xr.DataTree) -> F
         log_likelihood=tree["parameters/log_likelihood"].to_numpy(),
         prior_vectors=_packed(tree.children["prior_parameters"]),
         record=Record(**described["record"]),
+        scored_from_draws=described["scored_from_draws"],
     )
 
 
@@ -83,7 +85,8 @@ def restore_format_1(model: Model, described: dict[str, Any], tree: xr.DataTree,
     constant = density.on(grid)(points[0, 0])[0] - old.to_numpy()[0, 0]
     statistics = xr.Dataset({"lp": old + constant, "diverging": tree["diverging"], "energy": tree["energy"]})
     mode = Mode(density, grid, points[0, 0], np.eye(points.shape[-1]))
-    return fit_of(mode, points, statistics, Record(described["warm_up"], described["runs"]), seed)
+    fit = fit_of(mode, points, statistics, Record(described["warm_up"], described["runs"]), seed)
+    return replace(fit, scored_from_draws=True)
 
 
 def describe_population(population: Population) -> dict[str, Any]:

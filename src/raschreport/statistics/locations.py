@@ -41,7 +41,7 @@ def score_table(scale: Scale, scales: Sequence[Scale], form: Bools) -> pd.DataFr
             values = np.full((len(total), len(other.scores.top)), 1 if other.part < scale.part else -1)
         values = np.where(form[other.scores.columns], values, -1).astype(np.int8)
         parts.append(replace(other.scores, values=values, count=np.ones_like(total)))
-    mean, sd = eap(scale.fit.summary.points, parts)[scale.part]
+    mean, sd = eap(scale.fit.scoring, parts)[scale.part]
     estimate, error = wle(parts[scale.part].mask, total, scale.estimates, scale.scores.top)
     return scale.table(score=total, wle=estimate, wle_se=error, eap=mean, eap_sd=sd)
 

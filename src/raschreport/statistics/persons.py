@@ -51,12 +51,15 @@ class Calibrated:
     # The model's scales, with no rows.
     parts: tuple[Scores, ...]
     summary: Summary
+    # What posteriors are averaged over: as a rule, the summary's points.
+    draws: Pooled
 
     @classmethod
-    def of(cls, parts: Sequence[Scores], summary: Summary) -> "Calibrated":
+    def of(cls, parts: Sequence[Scores], summary: Summary, draws: Pooled) -> "Calibrated":
         return cls(
             tuple(replace(own, values=own.values[:0].copy(), count=own.count[:0].copy()) for own in parts),
             summary,
+            draws,
         )
 
     def located(self, patterns: Patterns) -> pd.DataFrame:
@@ -66,7 +69,7 @@ class Calibrated:
         parts = [part.on(patterns) for part in self.parts]
         columns: dict[str, np.ndarray] = {}
         with one_blas_thread():
-            for scores, (mean, sd) in zip(parts, eap(self.summary.points, parts), strict=True):
+            for scores, (mean, sd) in zip(parts, eap(self.draws, parts), strict=True):
                 thresholds = self.summary.thresholds(scores.name)
                 given = Conditional(scores, thresholds)
                 infit, p = PersonFit(given, thresholds)(scores.values, given.group_of)
