@@ -87,7 +87,7 @@ def one(cell: int, number: int, seed: int) -> dict:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sets", type=int, default=200, help="data sets for each single cause")
+    parser.add_argument("--sets", type=int, default=130, help="data sets for each single cause")
     parser.add_argument("--seed", type=int, default=2027)
     options = parser.parse_args()
     path = Path(__file__).parent / "results" / f"diagnosis-{options.seed}.jsonl"

@@ -90,7 +90,7 @@ def _alarms(frame: pd.DataFrame) -> pd.DataFrame:
         ],
         columns=["scale", "name", "flag"],
     )
-    grouped = flags.groupby(["scale", "name"])["flag"]
+    grouped = pd.concat([flags, flags.assign(scale="together")]).groupby(["scale", "name"])["flag"]
     cells = (100 * grouped.mean()).map("{:.1f}".format) + grouped.size().map(" (of {})".format)
     return cells.unstack(fill_value="").reindex(columns=FLAGS, fill_value="")
 
