@@ -167,7 +167,7 @@ def _original(r: Results, first: Round, final: Round) -> Table:
             [item["name"], *[item["wording"]] * worded, n.whole(item["n"]), *cells, _fate(item, final)]
         )
     names = [
-        f"{scale} {name}" if len(scales) > 1 else name for scale in scales for name in ("infit", "slope")
+        name + f" ({scale[0].upper()})" * (len(scales) > 1) for scale in scales for name in ("infit", "slope")
     ]
     header: list[Text] = ["Item", *["Wording"] * worded, md("*n*"), *map(w.capital, names), "Outcome"]
     note = w.say(
@@ -175,7 +175,7 @@ def _original(r: Results, first: Round, final: Round) -> Table:
             "Under the {}, before any revision. *n* = people who answered the item. Infit and slope are near "
             "1 if the item fits{}.",
             r.model(first.model),
-            "; brackets hold 95% intervals" * (len(scales) == 1),
+            "; brackets hold 95% intervals" if len(scales) == 1 else "; P = presence, S = severity",
         ),
         w.only(len(shown) < len(first.items), f"Only {len(shown)} items are shown, revised ones among them."),
     )

@@ -111,7 +111,7 @@ def _table(r: Results) -> Table:
     shape = r.analysis.population.shape
 
     def psi(value: float, people: int) -> list[str]:
-        return ["< 0" if value < 0 else n.bounded(value), f"{people:,}"]
+        return ["negative" if value < 0 else n.bounded(value), f"{people:,}"]
 
     rows = [
         [
@@ -135,7 +135,7 @@ def _table(r: Results) -> Table:
             "with extreme totals.",
         ),
         w.only(
-            any("< 0" in row for row in rows),
+            any("negative" in row for row in rows),
             "PSI is negative when the WLEs vary less than their errors imply.",
         ),
         *dict.fromkeys(
