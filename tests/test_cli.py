@@ -182,3 +182,9 @@ def test_help_imports_nothing_heavy():
     assert "--missing" in done.stdout
     assert "raschreport.cli" in done.stderr
     assert "numpy" not in done.stderr
+
+
+def test_the_next_step_is_printed_as_a_call(report_class, capsys):
+    report_class.return_value.next_step = {"split": {"q4": "arm"}}
+    assert main(["data.csv"]) == 0
+    assert 'report.revise(split={"q4": "arm"})' in capsys.readouterr().err

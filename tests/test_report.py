@@ -60,7 +60,7 @@ def frame():
     frame["q2"] = (5 - frame["q2"]).where(frame["q2"] > 0, 0)
     frame = frame.replace(0, 9)
     frame.iloc[4] = 9
-    private = {"patient": [f"ZX{n:05}" for n in range(300)], "diagnosis": "SECRETNOTE"}
+    private = {"patient": [f"ZX{n:05}" for n in range(300)], "comorbidity": "SECRETNOTE"}
     return frame.assign(arm=np.array(["control", "treated"])[data.group], **private)
 
 
@@ -292,7 +292,7 @@ def test_default_outputs_are_private_and_the_script_repeats_the_analysis(frame, 
     printed = text_of(out / "report.pdf")
     assert "primarycare" in printed.replace(" ", "")
     for path in files:
-        for secret in ("ZX00017", "SECRETNOTE", "diagnosis", "privatename", tmp_path.name):
+        for secret in ("ZX00017", "SECRETNOTE", "comorbidity", "privatename", tmp_path.name):
             assert secret.encode() not in all_bytes(path), (path.name, secret)
             assert secret not in printed
     assert not (folder / "tables" / "persons.csv").exists()

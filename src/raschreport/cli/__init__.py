@@ -157,7 +157,7 @@ def _write(report: Any, source: Path, given: dict[str, Any]) -> int:
             status = max(status, _failed(error))
         else:
             show("\n".join(paths))
-    if not status and (advised := report.next_step):
+    if not status and isinstance(advised := report.next_step, dict):
         from raschreport.source import call
 
         # Not through `say`: this is Python, and is not to be restated as options.
