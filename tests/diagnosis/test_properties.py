@@ -27,7 +27,8 @@ def check(responses, model="auto"):
         assert list(diagnosis.evidence(name, ["pcm", "presence", "severity"])) == columns
     step = diagnosis.next_step
     if step and "subscales" in step:
-        assert len(listed := sum(step["subscales"].values(), [])) == len(set(listed)) == len(responses.items)
+        listed = [name for names in step["subscales"].values() for name in names]
+        assert sorted(listed) == sorted(item.name for item in responses.items)
     elif step:
         assert len(revise(responses, **step)[0].items) >= 2
 

@@ -50,7 +50,8 @@ def test_an_anxiety_scale_has_a_wording_factor_under_either_keying(moods):
 
 
 def test_advice_on_a_mood_scale_comes_to_an_end(moods):
-    items = "afraid ashamed distressed guilty hostile irritable clutched.up nervous scared upset".split()
+    items = ["afraid", "ashamed", "distressed", "guilty", "hostile", "irritable", "clutched.up", "nervous"]
+    items += ["scared", "upset"]
     first = diagnosis = Diagnosis(prepare(moods, items=items))
     for _ in first.outlook.steps:
         diagnosis = Diagnosis(revise(diagnosis.responses, **diagnosis.next_step)[0])
