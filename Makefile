@@ -4,7 +4,7 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 PYTHON ?= $(shell command -v python3.13 || command -v python3.12 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: install report test lint benchmark calibration
+.PHONY: install report examples test lint benchmark calibration
 
 install: .venv/.installed
 
@@ -26,6 +26,11 @@ endif
 report: install
 	$(BIN)/raschreport demo --title "The PHQ-9 in NHANES 2017–2018" -o reports/phq9.html -o reports/phq9.pdf
 
+# Renews the examples that are kept in git. Their last digits depend on the processor.
+examples: report
+	cp reports/phq9.pdf reports/example.pdf
+	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter-execute --inplace reports/*.ipynb
+
 test: install
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
@@ -36,6 +41,7 @@ lint: install
 
 benchmark: install
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/features.py
 
 calibration: install
 	$(BIN)/python benchmarks/calibration.py

@@ -3,7 +3,8 @@
     python benchmarks/speed.py [CASE ...] [--brms]
 
 Compiler caches start empty, in a temporary folder. The `first` cases fill them with other data than the
-timed ones. Cases that need the reference data (../shared/data) are left out where these are absent.
+timed ones. Cases that need the reference data (../shared/data) are left out where these are absent. The
+cases at the limits take long, and run only if they are named.
 """
 
 import argparse
@@ -20,14 +21,29 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
-from simulate import simulate
-
-from raschreport import datasets
+from simulate import answers, simulate
 
 HERE = Path(__file__).parent
 SHARED = HERE.parents[1] / "shared" / "data"
-# Short cases are the noisiest, and every ratio rests on the first of these, so the median of three is kept.
-REPEATED = ("1000x9", "revise")
+PHQ9 = HERE.parent / "tests" / "published" / "phq9_nhanes.csv"
+# Every ratio rests on these, so the better of two runs is kept.
+REPEATED = ("baseline", "1000x9")
+# People, items, steps, and the share of cells that are missing. All are from the partial credit model.
+SIZES = {
+    "600x70": (600, 70, 3, 0),
+    "4000x24-missing": (4000, 24, 3, 0.1),
+    "1200x280-bank": (1200, 280, 1, 0.9),
+    "500x160": (500, 160, 3, 0),
+    "100000x9": (100_000, 9, 3, 0),
+}
+AT_THE_LIMITS = {
+    "limit-items": (4000, 2000, 1, 0.97),
+    "limit-answers": (400, 500, 1, 0),
+    "limit-people": (2_000_000, 6, 3, 0),
+    "limit-thresholds": (3000, 2000, 4, 0.97),
+    "limit-cells": (100_000, 500, 1, 0.96),
+    "limit-work": (130_000, 100, 4, 0),
+}
 
 
 def measured(command, environment):
@@ -50,20 +66,25 @@ def measured(command, environment):
         return {"seconds": seconds, "gigabytes": peak / 1e9} | json.loads(output.read().splitlines()[-1])
 
 
-def simulated(folder, people, items, missing=0.0, model="hurdle"):
-    data = simulate(model, people, people + items, items=items, missing=missing)
-    frame = pd.DataFrame(data.values, columns=[f"q{i + 1}" for i in range(items)], dtype="Int8")
-    path = folder / f"{people}x{items}.csv"
-    frame.mask(data.values < 0).assign(gender=np.array(["f", "m"])[data.group]).to_csv(path, index=False)
+def written(folder, values):
+    frame = pd.DataFrame(values, columns=[f"q{i + 1}" for i in range(values.shape[1])], dtype="Int8")
+    path = folder / "{}x{}.csv".format(*values.shape)
+    frame.mask(values < 0).assign(gender=np.resize(["f", "m"], len(values))).to_csv(path, index=False)
     return path
+
+
+def one_trait(folder, people, items, steps, missing):
+    rng = np.random.default_rng(people + items)
+    values = answers(rng.normal(0, 1.3, people), rng, items, steps)[0]
+    return written(folder, np.where(rng.random(values.shape) < missing, -1, values))
+
+
+def two_traits(folder, people, items, missing=0.0):
+    return written(folder, simulate("hurdle", people, people + items, items=items, missing=missing).values)
 
 
 def cases(folder):
     """Each case's name, and a call that prepares its data and returns its command."""
-    phq9 = SHARED / "phq9" / "phq9_nhanes.csv"
-    if not phq9.exists():
-        phq9 = folder / "phq9.csv"
-        datasets.phq9().head(1000).to_csv(phq9, index=False)
     timed, baseline = [sys.executable, HERE / "timed_report.py"], [sys.executable, HERE / "baseline.py"]
 
     def report(path, *options):
@@ -82,24 +103,23 @@ def cases(folder):
         return report(SHARED / "real" / f"{name}.csv", *options)
 
     found = {
-        "first": lambda: report(simulated(folder, 1000, 8)),
-        "first-baseline": lambda: [*baseline, simulated(folder, 100, 8)],
-        "baseline": lambda: [*baseline, phq9],
-        "1000x9": lambda: report(phq9),
-        "revise": lambda: [*timed, "--revise", phq9],
-        "100000x9": lambda: report(simulated(folder, 100_000, 9)),
-        "1000000x9": lambda: report(simulated(folder, 1_000_000, 9)),
-        "5000x20-missing": lambda: report(simulated(folder, 5000, 20, 0.1)),
-        "1000x9-one-trait": lambda: report(simulated(folder, 1000, 9, model="pcm")),
-        "100000x9-one-trait": lambda: report(simulated(folder, 100_000, 9, model="pcm")),
-        "5000x20-missing-one-trait": lambda: report(simulated(folder, 5000, 20, 0.1, "pcm")),
+        "first": lambda: report(two_traits(folder, 1000, 8)),
+        "first-baseline": lambda: [*baseline, two_traits(folder, 40, 9)],
+        "baseline": lambda: [*baseline, PHQ9],
+        "1000x9": lambda: report(PHQ9),
+        **{
+            name: lambda size=size: report(one_trait(folder, *size))
+            for name, size in (SIZES | AT_THE_LIMITS).items()
+        },
+        "100000x9-hurdle": lambda: report(two_traits(folder, 100_000, 9)),
+        "5000x20-missing-hurdle": lambda: report(two_traits(folder, 5000, 20, 0.1)),
         "help": lambda: [
             sys.executable,
             "-c",
             "import atexit; atexit.register(print, '{}'); import raschreport.cli as c; c.main(['--help'])",
         ],
         "import": lambda: [sys.executable, "-c", "import raschreport; print('{}')"],
-        "brms": lambda: ["Rscript", HERE / "brms.R", phq9],
+        "brms": lambda: ["Rscript", HERE / "brms.R", PHQ9],
     }
     if SHARED.exists():
         found |= {name: lambda name=name: real(name) for name in ("msq_distress_long", "ctest_booklets")}
@@ -128,7 +148,7 @@ def show(results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cases", nargs="*", help="default: all but brms")
+    parser.add_argument("cases", nargs="*", help="default: all but brms and the limits")
     parser.add_argument(
         "--brms", action="store_true", help="add brms, which needs Rscript, brms and cmdstanr"
     )
@@ -143,15 +163,19 @@ def main():
         environment = os.environ | {key: str(value) for key, value in caches.items()}
         environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         available = cases(folder)
-        chosen = {"first", *(options.cases or set(available) - {"brms"}), *["brms"] * options.brms}
+        chosen = {
+            "first",
+            *(options.cases or set(available) - {"brms", *AT_THE_LIMITS}),
+            *["brms"] * options.brms,
+        }
         chosen |= {"first-baseline"} if "baseline" in chosen else set()
         if unknown := chosen - set(available):
             parser.error(f"no case {', '.join(unknown)}; the cases are {', '.join(available)}")
         for case in filter(chosen.__contains__, available):
             command = available[case]()
-            runs = [measured(command, environment) for _ in range(3 if case in REPEATED else 1)]
-            results[case] = sorted(runs, key=lambda run: run["seconds"])[len(runs) // 2]
-            print(f"{case}: {results[case]['seconds']:.1f} s", file=sys.stderr)
+            runs = [measured(command, environment) for _ in range(2 if case in REPEATED else 1)]
+            results[case] = min(runs, key=lambda run: run["seconds"])
+            print("{}: {seconds:.1f} s, {gigabytes:.2f} GB".format(case, **results[case]), file=sys.stderr)
     show(results)
 
 

@@ -1,3 +1,4 @@
+import re
 import tomllib
 from pathlib import Path
 
@@ -25,3 +26,20 @@ def test_pip_is_kept_from_releases_that_fail(name, version, system, machine, all
         if needed.name == name and (needed.marker is None or needed.marker.evaluate(environment))
     ]
     assert all(version in bound for bound in bounds) == allowed
+
+
+def test_imports_follow_the_order_that_the_manual_gives():
+    root = Path(__file__).parents[1]
+    table = (root / "docs" / "architecture.md").read_text("utf-8").split("## Words")[0]
+    order = re.findall(r"`(\w+)(?:/|\.py)`", "".join(re.findall(r"^\|[^|]*\|", table, re.M)))
+    for file in (root / "src" / "raschreport").rglob("*.py"):
+        if file != root / "src" / "raschreport" / "__init__.py":
+            part = file.relative_to(root / "src" / "raschreport").parts[0].removesuffix(".py")
+            source = re.sub(r"if TYPE_CHECKING:\n(?:    .*\n|\n)+", "", file.read_text("utf-8"))
+            used = re.findall(r"from raschreport\.(\w+)", source)
+            used += (
+                ", ".join(re.findall(r"^ *from raschreport import (.+)", source, re.M))
+                .replace(",", " ")
+                .split()
+            )
+            assert max(map(order.index, [part, *used])) == order.index(part), file
