@@ -36,6 +36,11 @@ def _authors_and_year(key: str, conjunction: str) -> tuple[str, str]:
     return authors, fields.get("year", "n.d.")
 
 
+def _alphabetical(text: str) -> str:
+    """Accents do not count, so Müller comes before Muraki."""
+    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c)).casefold()
+
+
 def _parenthetical(found: re.Match[str]) -> str:
     works = []
     for citation in found[1].split(";"):
@@ -44,7 +49,7 @@ def _parenthetical(found: re.Match[str]) -> str:
             return found[0]
         works.append((*_authors_and_year(parts[3], "&"), parts[1], parts[2], parts[4]))
     if not any(before for _, _, before, _, _ in works):
-        works.sort(key=lambda work: (unicodedata.normalize("NFD", work[0]).casefold(), work[1]))
+        works.sort(key=lambda work: (_alphabetical(work[0]), work[1]))
     cited = (
         f"{before}{'' if year_only else authors + ', '}{year}{after}"
         for authors, year, before, year_only, after in works
@@ -95,4 +100,4 @@ def references(texts: Iterable[Text]) -> list[Md]:
     for text in texts:
         outside_code(fill(text, lambda _: " "), note)
     entries = map(_reference, cited & _entries().keys())
-    return sorted(entries, key=lambda entry: unicodedata.normalize("NFD", fill(entry, str)).casefold())
+    return sorted(entries, key=lambda entry: _alphabetical(fill(entry, str)))
