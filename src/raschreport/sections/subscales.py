@@ -47,7 +47,7 @@ from raschreport.source import call
 # The keys of those tables and figures of a subscale that are printed. The others are spare.
 _PRINTED: dict[type, str] = {
     Table: r"items|\w+_thresholds|\w*item_fit|(\w+_scores|dif)(_\d+)?|impact|diagnosis|regression|"
-    "cutoffs|drift",
+    "reliability|cutoffs|drift",
     Figure: r"\w+_targeting|cutoffs",
 }
 # What the document tells once, of all subscales.
@@ -280,6 +280,11 @@ def _subscale(r: Results, name: str, key: str) -> tuple[Section, Section]:
     return replace(own, key=key), apart
 
 
+def _without_sensitivity(block: Block) -> Block:
+    """Its table has ten rows for each subscale, and the text names what is sensitive."""
+    return replace(block, spare=True) if isinstance(block, Table) and block.key == "sensitivity" else block
+
+
 def _results(battery: Battery, history: History) -> _Scales:
     return {name: Results(part, history.of_subscale(name)) for name, part in battery.parts.items()}
 
@@ -299,6 +304,7 @@ def write(battery: Battery, history: History, written: Callable[[Sequence[Block]
     revised = _revisions(scales)
     records = {name: supplement.TOPIC.supplement(r) for name, r in scales.items()}
     shared = [merged(dict(zip(records, alike, strict=True))) for alike in zip(*records.values(), strict=True)]
+    shared = [changed(own, _without_sensitivity) for own in shared]
     main = [
         _conclusion(battery, scales, bool(revised)),
         _data(battery, scales),
