@@ -7,8 +7,8 @@ import numpy as np
 from raschreport.diagnosis.evidence import Evidence
 from raschreport.diagnosis.findings import Finding
 from raschreport.diagnosis.sample import Comparison
-from raschreport.diagnosis.trial import climb
 from raschreport.kernels import Bools, Floats, Ints, moments, normalise, partial_credit
+from raschreport.models.laplace import climb
 from raschreport.models.scores import distinct
 from raschreport.statistics.wle import cumulants, curves
 
@@ -35,7 +35,7 @@ def _regression(evidence: Evidence, comparison: Comparison, items: Bools) -> Flo
         return float(value - pull @ x / 2), gradient - pull
 
     unit = np.array([spread, 2 * spread, 1]) / np.sqrt(count.sum())
-    return climb(density, np.zeros(3), unit.__mul__, unit.__mul__) + np.array([0, 0, np.log(spread)])
+    return climb(density, np.zeros(3), unit * np.eye(3), rough=True) + np.array([0, 0, np.log(spread)])
 
 
 def _sum_score_gap(evidence: Evidence, comparison: Comparison, items: Ints, crossing: bool) -> float:

@@ -4,30 +4,18 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import block_diag
 
-from raschreport.diagnosis.trial import Trial, at_or_above, climb, diagonal
+from raschreport.diagnosis.trial import Trial, diagonal
 from raschreport.kernels import Floats, Ints
+from raschreport.models.laplace import climb
 from raschreport.models.scores import Scores
-from raschreport.statistics.conditional import Conditional
+from raschreport.statistics.conditional import Conditional, links_of
 from raschreport.statistics.tallies import expectations
 
 # A weak prior keeps the thresholds beside an unused category finite.
 THRESHOLD_SD = 6.0
 # Among more items than this, one item's thresholds are as good as independent of the others'.
 _LINKS_MATTER = 60
-
-
-def _links(variance: Floats) -> Floats:
-    """w (groups x items) such that two items' covariance given the total is -w_i w_j.
-
-    Residuals sum to zero, so w_i times the sum of the other w is the item's variance. That settles w, and
-    the covariances exactly for three items and very nearly for more (Hájek, 1964).
-    """
-    links = variance / np.sqrt(variance.sum(axis=1, keepdims=True) + 1e-300)
-    for _ in range(12):
-        links = np.sqrt(links * variance / (links.sum(axis=1, keepdims=True) - links + 1e-150))
-    return links
 
 
 class Rasch:
@@ -40,18 +28,15 @@ class Rasch:
         self.given = Conditional(scores, start)
         self._evaluate(start)
         basis = diagonal(np.linalg.cholesky(np.linalg.inv(block)) for block in self._within_items())
-        self.thresholds = climb(self._density, start, basis.dot, basis.T.dot)
+        self.thresholds = climb(self._density, start, basis, rough=True)
         self._evaluate(self.thresholds)
         # Each group's posterior mean in logits. Any function of the total would keep the tests valid.
         self.location = np.zeros(len(self.given.size))
         self.location[self.given.group_of] = normal.persons[0] * normal.sds[0]
 
     def _density(self, thresholds: Floats) -> tuple[float, Floats]:
-        chance, log_normaliser = self.given.probabilities(thresholds)
-        value = -self.scores.passed @ thresholds - self.given.size @ log_normaliser
-        expected = at_or_above(np.tensordot(self.given.size, chance, 1), self.scores)
-        pull = thresholds / THRESHOLD_SD**2
-        return float(value - pull @ thresholds / 2), expected - self.scores.passed - pull
+        (value, gradient), pull = self.given.log_likelihood(thresholds), thresholds / THRESHOLD_SD**2
+        return float(value - pull @ thresholds / 2), gradient - pull
 
     def _evaluate(self, thresholds: Floats) -> None:
         self.chance = self.given.probabilities(thresholds)[0]
@@ -59,7 +44,7 @@ class Rasch:
         # The cells that have a residual.
         self.mask = self.given.mask & self.given.informative[:, None]
         self.variance = variance * self.mask
-        self.links = _links(self.variance)
+        self.links = links_of(self.variance)
 
     def _within_items(self) -> list[Floats]:
         """Each item's information on its own thresholds, with the prior's."""
@@ -75,14 +60,11 @@ class Rasch:
     @cached_property
     def covariance(self) -> Floats | sparse.sparray:
         """Fit for differences between an item's thresholds. Other items enter through the links."""
-        scores, item, blocks = self.scores, self.scores.item_of, self._within_items()
-        if len(scores.top) > _LINKS_MATTER:
-            return diagonal(map(np.linalg.inv, blocks))
-        chance = self.chance.transpose(1, 2, 0) * self.mask.T
-        gaps = np.arange(len(chance))[:, None, None] - self.expected.T
-        others = self.links.sum(axis=1) - self.links.T + 1e-150
-        between = at_or_above(chance * gaps, scores) / others[item] * np.sqrt(self.given.size)
-        information = block_diag(*blocks) - (between @ between.T) * (item != item[:, None])
+        if len(self.scores.top) > _LINKS_MATTER:
+            return diagonal(map(np.linalg.inv, self._within_items()))
+        information = (
+            self.given.linked_information(self.thresholds) + np.eye(len(self.thresholds)) / THRESHOLD_SD**2
+        )
         # The approximation can dip below zero along a direction that the data leave open, as the origin is.
         values, vectors = np.linalg.eigh(information)
         return vectors / np.maximum(np.abs(values), THRESHOLD_SD**-2) @ vectors.T

@@ -5,18 +5,17 @@ have two that correlate. A flexible population multiplies the first trait's dens
 Non-cases are a share of people outside the model, who give the lowest answer to every item.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.interpolate import BSpline
 from scipy.linalg import block_diag
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit, softmax
 
 from raschreport.kernels import Floats, Ints, moments, normalise, partial_credit
-from raschreport.models.laplace import LogDensity
+from raschreport.models.laplace import climb
 from raschreport.models.scores import Scores, distinct
 
 # Weak normal priors keep the estimates finite where a category is unused or an item separates perfectly.
@@ -28,33 +27,8 @@ _RUN = 50
 _SPARSE = 0.12
 
 
-def climb(
-    density: LogDensity,
-    start: Floats,
-    outward: Callable[[Floats], Floats],
-    inward: Callable[[Floats], Floats],
-) -> Floats:
-    """The mode. `outward` is a linear map from coordinates of about unit curvature, `inward` transposed."""
-    level = density(start)[0]
-
-    def loss(u: Floats) -> tuple[float, Floats]:
-        value, gradient = density(start + outward(u))
-        # A finite wall makes the line search step back from values that cannot be evaluated.
-        return (level - value, -inward(gradient)) if np.isfinite(value) else (1e9, np.zeros_like(u))
-
-    options = {"gtol": 5e-3, "ftol": 1e-8, "maxcor": 30, "maxiter": 300}
-    return start + outward(
-        minimize(loss, np.zeros_like(start), jac=True, method="L-BFGS-B", options=options).x
-    )
-
-
 def diagonal(blocks: Iterable[Floats]) -> sparse.sparray:
     return sparse.block_diag([sparse.coo_array(block) for block in blocks], "csr")
-
-
-def at_or_above(probabilities: Floats, scores: Scores) -> Floats:
-    """From scores x items x anything, the chance of passing each threshold: thresholds x anything."""
-    return np.cumsum(probabilities[::-1], axis=0)[::-1][scores.step_of, scores.item_of]
 
 
 def standardised(scores: Scores) -> tuple[Floats, Floats, Floats]:
@@ -157,7 +131,7 @@ class Trial:
         shape = people * softmax(-(self._nodes**2) / 2) @ self._spline**2 / 3 + _SPLINE_SD**-2
         population = sparse.coo_array(np.diag(np.r_[shape, mixed * lowest / 2, second * people / 4] ** -0.5))
         basis = sparse.block_diag([*(part.basis(self._nodes) for part in self._parts), population], "csr")
-        self._x = climb(self._density, np.concatenate([*starts, 0.7 * second]), basis.dot, basis.T.dot)
+        self._x = climb(self._density, np.concatenate([*starts, 0.7 * second]), basis, rough=True)
         self.log_likelihood = self._density(self._x)[0] + float(np.sum((self._x / self._prior_sd) ** 2)) / 2
         self.parameters = len(self._x)
         self.non_cases = float(expit(self._x[self._ends[-2] : self._ends[-1]]).sum())
@@ -195,7 +169,7 @@ class Trial:
         gradient = []
         for part, posterior, chance in zip(self._parts, self._posteriors, chances, strict=True):
             people = posterior * count
-            passing = at_or_above(chance * (people @ part.mask).T, part.scores)
+            passing = part.scores.at_or_above(chance * (people @ part.mask).T)
             slopes = (z @ people) @ part.values - np.bincount(part.scores.item_of, passing @ z)
             gradient += [passing.sum(axis=1) - part.scores.passed, slopes if part.free else [slopes.sum()]]
         gradient.append(
@@ -251,7 +225,7 @@ class Trial:
         part, z, posterior, x = self._parts[0], self._nodes, self._posteriors[0], self._x[: self._ends[0]]
         scores = part.scores
         blocks = part.complete_information(x, z, ((posterior * self._count) @ part.mask).T)
-        passing = at_or_above(part.curves(x, z)[0], scores)
+        passing = scores.at_or_above(part.curves(x, z)[0])
         expected = np.add.reduceat(passing, np.cumsum(scores.top) - scores.top)
         shape = self._spline - self._weights[:, 0] @ self._spline
         population = (

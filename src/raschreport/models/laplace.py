@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -47,14 +48,19 @@ def laplace(
     return mode, covariance_root(information(mode))
 
 
-def climb(density: LogDensity, start: Floats, root: Floats) -> Floats:
-    """The mode. The closer `root` is to `covariance_root`, the fewer steps it takes."""
-    level = density(start)[0]
+def climb(density: LogDensity, start: Floats, root: Any, rough: bool = False) -> Floats:
+    """The mode. The closer `root` (dense or sparse) is to `covariance_root`, the fewer steps it takes.
+
+    A `rough` mode is within about a hundredth of a standard error.
+    """
+    level, transposed = density(start)[0], root.T
 
     def loss(z: Floats) -> tuple[float, Floats]:
         value, gradient = density(start + root @ z)
         # A finite wall makes the line search step back from values that cannot be evaluated.
-        return (level - value, -gradient @ root) if np.isfinite(value) else (1e6, np.zeros_like(z))
+        return (level - value, -(transposed @ gradient)) if np.isfinite(value) else (1e9, np.zeros_like(z))
 
-    options = {"gtol": 1e-5, "ftol": 1e-13, "maxcor": 30}
+    options = {"maxcor": 30} | (
+        {"gtol": 5e-3, "ftol": 1e-8, "maxiter": 300} if rough else {"gtol": 1e-5, "ftol": 1e-13}
+    )
     return start + root @ minimize(loss, np.zeros_like(start), jac=True, method="L-BFGS-B", options=options).x

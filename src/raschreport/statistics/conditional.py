@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from raschreport.kernels import Floats, Ints
+from raschreport.models.laplace import by_differences
 from raschreport.models.scores import Scores, distinct, in_slots, slots_of
 from raschreport.statistics import given_total, tallies
 from raschreport.statistics.wle import wle
@@ -85,15 +86,14 @@ class Conditional:
         return float(value), scores.at_or_above(expected.T) - scores.passed
 
     def information(self, thresholds: Floats) -> Floats:
-        """Minus the Hessian of `log_likelihood`: thresholds x thresholds.
-
-        On a long test, it is exact within an item, and between items goes by `links_of`.
-        """
-        scores, item, step = self.scores, self.scores.item_of, 1e-5
+        """Minus the Hessian of `log_likelihood`: thresholds x thresholds."""
         if len(self.top) <= _MOST_FOR_DIFFERENCES:
-            slope, units = self.log_likelihood(thresholds)[1], np.eye(len(item))
-            table = np.array([slope - self.log_likelihood(thresholds + step * unit)[1] for unit in units])
-            return (table + table.T) / (2 * step)
+            return by_differences(self.log_likelihood, thresholds)
+        return self.linked_information(thresholds)
+
+    def linked_information(self, thresholds: Floats) -> Floats:
+        """`information`, exact within an item, and between items by `links_of`."""
+        scores, item = self.scores, self.scores.item_of
         chance = self.probabilities(thresholds)[0]
         mean, variance, _ = tallies.expectations(chance)
         links, chance = links_of(variance * self.informative[:, None]), chance.transpose(1, 2, 0)
