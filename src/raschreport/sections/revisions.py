@@ -44,7 +44,7 @@ def _why(before: Round, after: Round, actions: set[str | None]) -> Text:
     if "k" in actions:
         return ""  # a short form has its own section
     touched, known = _touched(before, after), {item["name"] for item in before.items}
-    reasons, answered = [], set()
+    reasons, answered = [], set[str]()
     for own in before.findings:
         divided = "subscales" in actions and own.cause in _BROAD and not own.subscale
         named = touched & {*own.items, *(name for members in own.sets for name in members)}
