@@ -24,7 +24,7 @@ from raschreport.models.fit import Fit
 from raschreport.models.mode import Mode, at_mode
 from raschreport.models.model import FAMILIES, Model, Own
 from raschreport.models.sampling import Run, fit_model
-from raschreport.models.scores import Patterns, scores_of
+from raschreport.models.scores import Patterns, distinct, scores_of
 from raschreport.parallel import one_blas_thread
 from raschreport.progress import Progress
 from raschreport.responses.model import Responses
@@ -39,13 +39,18 @@ from raschreport.statistics.scale import Scale
 from raschreport.use import anchoring
 from raschreport.use.terms import Terms
 
-# A hurdle model that will not be reported is left out where it would take most of the time: if the distinct
-# kinds of person, times the items, are more than this. Fewer items than a long test's count as that many, and
-# are allowed twice the work unless there are covariates.
+# A hurdle model that will not be reported is left out where it would take most of the time: with covariates,
+# or if the distinct kinds of person, times the items, are more than this. Fewer items than a long test's
+# count as that many, and are allowed twice the work.
 _MOST_WORK_FOR_COMPARISON, _LONG_TEST = 25_000, 20
 
 
 class Analysis:
+    responses: Responses
+    settings: Settings
+    patterns: Patterns
+    diagnosis: Diagnosis
+
     def __init__(
         self, responses: Responses, settings: Settings, progress: Progress, terms: Terms | None = None
     ) -> None:
@@ -128,12 +133,17 @@ class Analysis:
     def families(self) -> list[str]:
         """The models that are fitted."""
         hurdle = self.hurdle_applies and self.settings.model != "pcm"
-        if hurdle:
-            work = len(self.declare("hurdle", []).likelihood.size) * max(len(self.columns), _LONG_TEST)
-            short = len(self.columns) < _LONG_TEST and not self.responses.covariates
-            hurdle = work <= _MOST_WORK_FOR_COMPARISON * (1 + short) or self.reported == "hurdle"
+        if hurdle and not self._hurdle_is_cheap():
+            hurdle = self.reported == "hurdle"
         rsm = self.settings.rating_scale and self.scores["pcm"].top.max() > 1
         return ["pcm", *["hurdle"] * hurdle, *["rsm"] * bool(rsm)]
+
+    def _hurdle_is_cheap(self) -> bool:
+        items, presence, severity = len(self.columns), self.scores["presence"], self.scores["severity"]
+        work = len(distinct(presence.values, severity.total)[0]) * max(items, _LONG_TEST)
+        return not self.responses.covariates and work <= _MOST_WORK_FOR_COMPARISON * (
+            1 + (items < _LONG_TEST)
+        )
 
     @property
     def described(self) -> list[str]:

@@ -149,13 +149,13 @@ def _pull_back(
                 expected += shared.shift[j, d] * sums.squares[d, c]
             halfway[j, c] = surplus[j, c] - expected / 2
             surplus[j, c] -= expected
-    by_shift, halfway = decorrelated(surplus, p.fisher_z), decorrelated(halfway, p.fisher_z)
+    by_shift, by_tilt = decorrelated(surplus, p.fisher_z), decorrelated(halfway, p.fisher_z)
     for j in range(parts):
         for c in range(covariates):
             by.slopes[j, c] += by_shift[j, c] / math.exp(p.log_sd[j, stratum])
             by.log_sd[j, stratum] -= by_shift[j, c] * shared.shift[j, c]
             if parts == 2:
-                by.fisher_z[0] -= shared.tilt[j, c] * halfway[1 - j, c] / math.cosh(p.fisher_z[0]) ** 2
+                by.fisher_z[0] -= shared.tilt[j, c] * by_tilt[1 - j, c] / math.cosh(p.fisher_z[0]) ** 2
     if parts == 2:
         by.fisher_z[0] += quadrature.by_fisher_z(shared.rule, p.fisher_z[0], sums.weights, by_u)
     at_node, everyone = sums.first[WEIGHT], 0.0
@@ -168,7 +168,7 @@ def _pull_back(
 @outer
 def log_likelihood(vector: Floats, data: Data) -> tuple[float, Floats]:
     """The marginal log-likelihood of packed `Parameters`, and its gradient."""
-    value, gradient, block = 0.0, np.zeros(vector.size), np.int64(0)
+    value, gradient, block = 0.0, np.zeros(vector.size), int(np.int64(0))
     p, by = unpack(vector, data.layout), unpack(gradient, data.layout)
     for t in range(data.passed.size):
         value -= data.passed[t] * p.thresholds[t]

@@ -77,7 +77,9 @@ def refine(likelihood: Likelihood, points: Points, grid: Grid, tolerance: float)
     remedies = list(product(range(len(grid)), (_STEP, _LOW, _HIGH)))
     if len(grid) == 2:
         # Crossing comes last, since a finer step of the second axis cures the same error more cheaply.
-        remedies = [remedies[0], (0, _RIDGE), *remedies[1:], (0, _ACROSS)]
+        # Covariates move people off the ridge, and only more nodes across it cure that.
+        crossing, tilted = [(0, _ACROSS)], bool(likelihood.layout.covariates)
+        remedies = [remedies[0], (0, _RIDGE), *crossing * tilted, *remedies[1:], *crossing * (not tilted)]
     everywhere, passed = np.arange(len(points(grid))), 0
     while True:
         for j, (trial, reference, improve) in remedies:

@@ -7,7 +7,6 @@ With two parts, e is standard bivariate normal. With one, it is standard normal 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from raschreport.kernels import Floats, compiled
 from raschreport.models.quadrature import IMPOSSIBLE, Grid, one_trait
@@ -73,5 +72,7 @@ def regridded(vectors: Floats, layout: Layout, old: Grid, new: Grid) -> Floats:
     found = layout.unpack(vectors)
     if old == new or not found.log_density.size:
         return vectors
+    from scipy.interpolate import PchipInterpolator  # slow to import, and scoring seldom needs it
+
     curve = PchipInterpolator(old[0].nodes(), found.log_density, axis=-1, extrapolate=False)
     return found._replace(log_density=np.nan_to_num(curve(new[0].nodes()), nan=IMPOSSIBLE)).packed()

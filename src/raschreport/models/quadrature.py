@@ -90,6 +90,7 @@ def two_traits(first: Axis, second: Axis, fisher_z: float) -> Rule:
     v, v_widths = trapezoid(second, math.inf)
     steps = spread / second.step
     crossed = not steps >= _NARROW
+    u: Floats
     if crossed:
         # The error of n nodes across the ridge falls as (steps / 4)^2n.
         needed = math.ceil(9.5 / math.log(4 / steps)) if steps > 0.01 else 2

@@ -70,7 +70,7 @@ def fit_model(mode: Mode, run: Run, progress: Callable[[float], None] = lambda s
             earlier, mode = None, mode.matched(drawn.chains)
             if not coarse and not run.one_step:
                 run = replace(run, target_accept=1 - (1 - run.target_accept) / 4, warm_up=2 * run.warm_up)
-            run = replace(run, draws=max(run.draws, 500), one_step=run.one_step and coarse)
+            run = replace(run, draws=max(run.draws, 500), one_step=run.one_step and fit.mixed and fit.steady)
     return fit
 
 

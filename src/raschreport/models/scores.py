@@ -33,7 +33,7 @@ def distinct(*tables: Ints | Bools) -> tuple[Ints, Ints]:
 def slots_of(mask: Bools) -> Ints:
     """Each row's counted items side by side, and then -1."""
     counted = mask.sum(axis=1)
-    items = np.full((len(mask), max(counted.max(initial=0), 1)), -1, dtype=np.int32)
+    items = np.full((len(mask), int(counted.max(initial=1))), -1, dtype=np.int32)
     items[np.arange(items.shape[1]) < counted[:, None]] = np.nonzero(mask)[1]
     return items
 

@@ -201,7 +201,7 @@ def distribution(
         people += size[g]
     rows = np.empty((people, slots), np.int8)
     count, left, group = np.empty(people, np.int64), np.empty(people, np.int64), np.empty(people, np.int64)
-    end = np.int64(0)
+    end = int(np.int64(0))  # a literal would have `_replicate` compiled twice
     for run in range(groups.tilts.size):
         n = _tabulate(easiness, groups, run, chance, rest)
         items, low, high = groups.items[starts[run]][:n], starts[run], starts[run + 1]

@@ -75,8 +75,8 @@ def sums_by_product(
                 raw[i] = standard[i] = 0.0
             for slot in range(rows.shape[1]):
                 if rows[row, slot] >= 0:
-                    i, residual = np.uint32(pairing.items[g, slot]), root * (rows[row, slot] - mean[g, slot])
-                    raw[i], standard[i] = residual, residual * scaling[g, slot]
+                    at, residual = np.uint32(pairing.items[g, slot]), root * (rows[row, slot] - mean[g, slot])
+                    raw[at], standard[at] = residual, residual * scaling[g, slot]
             for kind in range(2):
                 values, sums, squares = (
                     batch[kind, filled],
