@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from designs_simulate import trial
 from pandas.testing import assert_frame_equal
 from simulate import simulate
 
@@ -61,6 +62,48 @@ def test_format_1_opens_whole(monkeypatch):
     assert "Für Elise" in repr(loaded.sections["data"])
     assert "Own" in repr(loaded.sections["data"])
     assert "None (the original items)" in repr(loaded.sections["revisions"])
+
+
+def one_scale():
+    """Saved as format-2.nc. Like format 1's file, it and the next must never be written again."""
+    data = frame().assign(dose=np.arange(120) % 7)
+    options = {"groups": "arm", "covariates": "dose", "population": "flexible", "cutoffs": [4]}
+    report = RaschReport(
+        data, items=list("abcd"), model="hurdle", draws=400, chains=2, progress=False, **options
+    )
+    report = report.revise(split={"a": "arm"})
+    report.add_text("data", "Own *text*.")
+    return report
+
+
+def subscales_on_occasions():
+    """Saved as format-2-subscales.nc."""
+    data = trial(90, 1, items=7, occasions=3)
+    data = data.assign(id="P" + data["id"].astype(str), visit="T" + data["visit"].astype(str))
+    items = {"mood": ["q1", "q2", "q3"], "sleep": ["q4", "q5", "q6", "q7"]}
+    anchor = pd.DataFrame({"item": "q1", "threshold": [1, 2, 3], "estimate": [-1.0, 0, 1], "sd": 0.1})
+    options = {"id": "id", "time": "visit", "groups": "arm", "model": "pcm", "draws": 400, "chains": 2}
+    report = RaschReport(data, items=items, anchor=anchor, progress=False, **options).revise(drop=["q7"])
+    report.add_text("data", "Own *text*.")
+    return report
+
+
+@pytest.mark.parametrize(
+    ("name", "fits", "tables"),
+    [
+        ("format-2", ["pcm", "hurdle"], ["regression", "cutoffs", "dif"]),
+        ("format-2-subscales", ["mood_pcm", "sleep_pcm"], ["change", "correlations", "link"]),
+    ],
+)
+def test_format_2_opens_whole(name, fits, tables, monkeypatch):
+    monkeypatch.setattr(analysis, "fit_model", lambda *_: pytest.fail("refitted"))
+    loaded = RaschReport.load(FORMAT_1.with_stem(name), progress=False)
+    expected = pd.read_csv(FORMAT_1.with_name(f"{name}.csv"))
+    assert_frame_equal(loaded.persons[expected.columns].reset_index(drop=True), expected, atol=1e-6)
+    assert list(loaded.fits) == fits
+    assert all(len(loaded.tables[table]) for table in tables)
+    assert set(loaded.tables["revisions"]["round"]) == {0, 1}
+    assert "Own" in repr(loaded.sections["data"])
 
 
 def test_damage_is_named_and_never_gives_other_numbers(saved, tmp_path):

@@ -35,7 +35,7 @@ def why_no_hurdle(r: Results) -> str:
         return "the anchor gives a hurdle model no metric"
     if r.settings.model == "pcm":
         return "the analyst chose the partial credit model"
-    return "it was ruled out at the point estimates, and is costly to sample for so long a test"
+    return "it was ruled out at the point estimates, and is costly to sample for these data"
 
 
 def relation(estimate: float, lower: float, upper: float) -> str:
