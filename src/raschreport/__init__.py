@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from raschreport.errors import DataError, RenderError
+from raschreport.lazy import rare_collection
 
 if TYPE_CHECKING:
     from raschreport import datasets, traits
@@ -16,7 +17,8 @@ __all__ = ["Calibration", "DataError", "RaschReport", "RenderError", "datasets",
 def __getattr__(name: str) -> Any:
     """Load the scientific stack on first use, so that importing and `--help` are instant."""
     if name == "RaschReport":
-        return import_module("raschreport.report").RaschReport
+        with rare_collection():
+            return import_module("raschreport.report").RaschReport
     if name == "Calibration":
         return import_module("raschreport.calibration").Calibration
     if name in ("datasets", "traits"):

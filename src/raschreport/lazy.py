@@ -1,6 +1,8 @@
-"""A mapping whose values are made when first asked for."""
+"""Putting work off: values that are made when first asked for, and the search for garbage."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 
 type Names = Iterable[str] | Callable[[], Iterable[str]]
@@ -54,3 +56,14 @@ class Replaceable[T](Lazy[T]):
     def __setitem__(self, name: str, value: T) -> None:
         self._require(name)
         self._put(name, value)
+
+
+@contextmanager
+def rare_collection() -> Iterator[None]:
+    """Searching the libraries' objects for garbage, as they load and after, would take a tenth of a report."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 300_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)

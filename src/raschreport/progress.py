@@ -10,6 +10,8 @@ from typing import Any
 
 from tqdm import tqdm
 
+from raschreport.lazy import rare_collection
+
 type Update = Callable[[float], None]
 
 _SECONDS_BETWEEN_UPDATES = 0.25
@@ -54,7 +56,7 @@ class Progress:
         self._open.append(name)
         start = time.perf_counter()
         try:
-            with brief_interrupt():
+            with brief_interrupt(), rare_collection():
                 self._update(0)
                 yield self._update
         finally:

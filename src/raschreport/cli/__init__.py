@@ -1,6 +1,8 @@
 """The `raschreport` command. Nothing heavy is imported until the arguments have been understood."""
 
 import argparse
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -12,6 +14,7 @@ from raschreport.cli import score
 from raschreport.cli.options import OPTIONS, arguments, parser
 from raschreport.cli.terminal import as_options, say, show
 from raschreport.errors import DataError, RenderError
+from raschreport.lazy import rare_collection
 
 __all__ = ["as_options", "main"]
 
@@ -36,7 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _reporting_errors(command: Callable[[list[str]], int], words: list[str]) -> int:
     """Run a command, with each warning and error as a line, and return the exit status."""
-    with warnings.catch_warnings():
+    # Python would otherwise spend a second searching the libraries for garbage as it exits.
+    atexit.register(gc.freeze)
+    with warnings.catch_warnings(), rare_collection():
         warnings.showwarning = lambda message, *_, **__: say("warning", " ".join(str(message).split()))
         try:
             return command(words)

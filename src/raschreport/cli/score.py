@@ -1,9 +1,5 @@
 """`raschreport score`: measures of new people, or their change, from a calibration."""
 
-import atexit
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from raschreport.cli.options import arguments, parser
@@ -13,18 +9,6 @@ from raschreport.errors import DataError
 EXAMPLES = """examples:
   raschreport score phq9.json patients.csv --id patient -o scores.csv
   raschreport score phq9.json before.csv after.csv --id patient -o change.xlsx"""
-
-
-@contextmanager
-def _sparing_collection() -> Iterator[None]:
-    """Searching the libraries for garbage, as they load and at exit, would take a third of a short run."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-        atexit.register(gc.freeze)
 
 
 def main(words: list[str]) -> int:
@@ -50,10 +34,9 @@ def main(words: list[str]) -> int:
     if target.exists() and any(source.exists() and target.samefile(source) for source in sources):
         raise DataError(f"{target.name} holds the responses. Name another file in --output.")
 
-    with _sparing_collection():
-        from raschreport.calibration import Calibration
-        from raschreport.render.files import atomic, check_writable_file
-        from raschreport.render.spreadsheets import csv_file, workbook
+    from raschreport.calibration import Calibration
+    from raschreport.render.files import atomic, check_writable_file
+    from raschreport.render.spreadsheets import csv_file, workbook
 
     check_writable_file(target)
     calibration = Calibration.load(given["calibration"])

@@ -20,7 +20,7 @@ from raschreport.models.mode import Mode
 from raschreport.parallel import cores, one_blas_thread
 
 # Work is groups x nodes. With less than this, a gradient is quicker than passing the GIL between threads.
-_LEAST_WORK_TO_SHARE = 20_000
+_LEAST_WORK_TO_SHARE = 12_000
 _LEAST_WORK_FOR_ONE_STEP = 20_000
 # Just short of a quarter turn. Near half a turn a step only mirrors the position, and the tails mix badly.
 _LONGEST_STEP = 1.5

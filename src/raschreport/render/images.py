@@ -17,6 +17,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from raschreport.document.blocks import Figure
+from raschreport.lazy import rare_collection
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -75,8 +76,9 @@ def _save(draw: Callable[[], Any], file_types: Iterable[str], theme: Theme | Non
 
 def _prepare_worker() -> None:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    for module in ("raschreport.figures.theme", "matplotlib.backends.backend_svg"):
-        import_module(module)
+    with rare_collection():
+        for module in ("raschreport.figures.theme", "matplotlib.backends.backend_svg"):
+            import_module(module)
     # Figures leave much garbage, and each collection would otherwise go through the libraries too.
     gc.freeze()
 
