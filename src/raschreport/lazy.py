@@ -60,7 +60,7 @@ class Replaceable[T](Lazy[T]):
 
 @contextmanager
 def rare_collection() -> Iterator[None]:
-    """Searching the libraries' objects for garbage, as they load and after, would take a tenth of a report."""
+    """Searching the libraries' objects for garbage, as they load and after, takes a tenth of a report."""
     before = gc.get_threshold()
     gc.set_threshold(before[0] and max(before[0], 300_000))
     try:
