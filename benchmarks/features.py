@@ -23,11 +23,11 @@ from simulate import answers
 SIZES = {"small": (350, 8), "large": (8000, 14)}
 SETUP = """
 from raschreport import Calibration, RaschReport
-def new(path="one.csv", items="[ab]?", **options):
+def new(path="one.csv", items="q*", **options):
     return RaschReport(path, items=items, progress=False, **options)
 warm = new("two.csv").render("warm.html")
 """
-ONE = "one.csv --items [ab]?"
+ONE = "one.csv --items q*"
 # In Python, and on the command line. Each needs only what those before it leave.
 FEATURES = {
     "report": ("report = new(groups='sex'); report.render('a.html')", f"{ONE} --groups sex --save a.nc"),
@@ -36,12 +36,12 @@ FEATURES = {
     "Word": ("report.render('a.docx')", "a.nc -o a.docx"),
     "export": ("report.export('a')", "a.nc --export a"),
     "save and load": ("RaschReport.load(report.save('a.nc'), progress=False).render('a.html')", "a.nc"),
-    "revise": ("report.revise(reverse=['a1']).render('a.html')", "a.nc --reverse a1"),
+    "revise": ("report.revise(reverse=['qa1']).render('a.html')", "a.nc --reverse qa1"),
     "covariates": ("new(covariates=['age', 'sex']).render('a.html')", f"{ONE} --covariates age sex"),
-    "subscales": ("new(items={'a': 'a?', 'b': 'b?'}).render('a.html')", "one.csv --items a=a? b=b?"),
+    "subscales": ("new(items={'a': 'qa*', 'b': 'qb*'}).render('a.html')", "one.csv --items a=qa* b=qb*"),
     "occasions": (
         "new('both.csv', id='person', time='visit').render('a.html')",
-        "both.csv --items [ab]? --id person --time visit",
+        "both.csv --items q* --id person --time visit",
     ),
     "scoring": (
         "Calibration.load('a/calibration.json').score('two.csv')",
@@ -49,7 +49,7 @@ FEATURES = {
     ),
     "anchoring": (
         "new('two.csv', anchor='a/calibration.json').render('a.html')",
-        "two.csv --items [ab]? --anchor a/calibration.json",
+        "two.csv --items q* --anchor a/calibration.json",
     ),
     "short form": ("report.short_form(4).render('a.html')", "a.nc --short-form 4"),
 }
@@ -61,7 +61,7 @@ def write_data(people, items):
     age, sex = rng.uniform(18, 80, people), rng.choice(["f", "m"], people)
     first = rng.normal(0.01 * (age - 50), 1.2)
     values = answers(np.append(first, rng.normal(0.8 * first - 0.4, 0.7)), rng, items, steps=4)[0]
-    frame = pd.DataFrame(values, columns=[f"{'ab'[j % 2]}{j // 2 + 1}" for j in range(items)])
+    frame = pd.DataFrame(values, columns=[f"q{'ab'[j % 2]}{j // 2 + 1}" for j in range(items)])
     frame = frame.mask(rng.random(values.shape) < 0.02).assign(
         person=np.tile(range(people), 2), visit=np.repeat([1, 2], people), age=[*age, *age], sex=[*sex, *sex]
     )
