@@ -1,4 +1,5 @@
 import json
+import re
 import runpy
 import sys
 
@@ -95,7 +96,7 @@ def test_an_item_that_drifts_is_found_and_freed(quick):
 
 def test_the_document_tells_of_change_and_of_nobody(followed):
     text, shares = document_text(followed), followed.tables["reliable_change"].query("time == 3").iloc[0]
-    assert "From occasion 1 to occasion 3, the mean fell" in text
+    assert re.search(r"occasion 1 to occasion 3, the mean fell by [\d.]+ logits \(95% interval \[\d", text)
     assert f"{shares['increased']:.0%} improved and {shares['decreased']:.0%} worsened if a higher" in text
     assert "so there is carry-over" in text
     assert "smallest detectable change" in text

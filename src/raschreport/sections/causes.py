@@ -125,7 +125,7 @@ class Cause:
         first, named, number = self.item(faulty[0]), self.items(faulty), len(faulty)
         elsewhere = [name for name in own.items if name not in faulty]
         also = f", and {self.items(faulty[1:])} {agree(number - 1, 'differs', 'differ')} too" * (number > 1)
-        also += f"; another comparison by {own.variable} finds {self.items(elsewhere)}" * bool(elsewhere)
+        also += f"; there is DIF by {own.variable} in {self.items(elsewhere)} too" * bool(elsewhere)
         between = f"in group {w.group(own.group)} than in {w.group(own.reference)}"
         which = f" for {first}" * (number > 1)
         match own.cause:
@@ -199,6 +199,8 @@ class Cause:
             return f"The total’s reliability is {before}, but only {after} for what the sets have in common."
         how = {"miskeyed": "Keyed the other way", "dependence": "With that allowed for"}
         change = f"stays at {before}" if before == after else f"is {after} instead of {before}"
+        if before == after and own.matters and own.cause == "dependence":
+            change += ", so it matters for these items’ thresholds and fit, and hardly for the score"
         return f"{how.get(own.cause, 'With the categories merged')}, the sum score’s reliability {change}."
 
     @property

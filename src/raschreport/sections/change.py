@@ -88,8 +88,10 @@ def _clear(row: Any) -> bool:
     return bool(round(row.lower, 2) > 0 or round(row.upper, 2) < 0)
 
 
-def _precision(row: Any) -> Text:
-    return md("95% interval {}; *d* = {}", n.interval(row.lower, row.upper), n.number(row.d))
+def _precision(row: Any, sign: int = 1) -> Text:
+    """With a `sign` of -1, the interval is that of a fall."""
+    limits = sorted([sign * row.lower, sign * row.upper])
+    return md("95% interval {}; *d* = {}", n.interval(*limits), n.number(row.d))
 
 
 def _last(r: Results, name: str, scale: str = "pcm") -> pd.DataFrame:
@@ -106,8 +108,8 @@ def _mean(r: Results, subject: str, scale: str = "pcm") -> Text:
     span = f"From {_when(r)} to {_when(r, row.time)}, {subject}"
     if not _clear(row):
         return md("{} did not clearly change ({} logits; {}).", span, n.number(row.estimate), _precision(row))
-    moved = "rose" if row.estimate > 0 else "fell"
-    return md("{} {} by {} logits ({}).", span, moved, n.number(abs(row.estimate)), _precision(row))
+    moved, sign = ("rose", 1) if row.estimate > 0 else ("fell", -1)
+    return md("{} {} by {} logits ({}).", span, moved, n.number(abs(row.estimate)), _precision(row, sign))
 
 
 def _differences(r: Results, most: int) -> Text | None:

@@ -195,11 +195,12 @@ def _gain(r: Results, first: Round, final: Round) -> str:
     )
 
 
-def _sections(r: Results) -> list[Section]:
+def sections(r: Results, alone: bool = True) -> list[Section]:
+    """A subscale that is not `alone` knows only its own rounds, so it gives no count of them."""
     history = r.history
     if not history or not r.rounds:
         return []
-    opening = f"This report follows {w.count(len(r.rounds), 'round')} of revision"
+    opening = f"This report follows {w.count(len(r.rounds), 'round') + ' of' if alone else 'a'} revision"
     earlier = [own for own in r.rounds if own]
     blocks: list[Block]
     if len(earlier) < len(r.rounds):
@@ -240,4 +241,4 @@ def _caveat(r: Results) -> Text | None:
     )
 
 
-TOPIC = Topic(sections=_sections, conclusion=_caveat, paper_methods=_steps)
+TOPIC = Topic(sections=sections, conclusion=_caveat, paper_methods=_steps)

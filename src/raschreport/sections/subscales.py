@@ -218,7 +218,7 @@ def _methods(scales: _Scales) -> Section:
 
 
 def _revisions(scales: _Scales) -> list[Section]:
-    own = {name: found[0] for name, r in scales.items() if (found := revisions.TOPIC.sections(r))}
+    own = {name: found[0] for name, r in scales.items() if (found := revisions.sections(r, alone=False))}
     if not own:
         return []
     owner = {part: name for name, r in scales.items() for item in r.responses.items for part in item.parts}
