@@ -131,17 +131,13 @@ def finished():
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sets", type=int, default=50, help="data sets per cell of a true model")
+    parser.add_argument("--others", type=int, default=10, help="data sets per population or fault")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
     RESULTS.parent.mkdir(exist_ok=True)
     done = {(row["cell"], row["number"]) for row in finished()}
-    # The other cells have half as many. Each round covers every design, so a stopped study is still balanced.
-    wanted = [
-        (cell, number if design in TRUE else number // 2)
-        for number in range(options.sets)
-        for cell, design in enumerate(CELLS)
-        if design in TRUE or number % 2 == 0
-    ]
+    sets = [options.sets if design in TRUE else options.others for design in CELLS]
+    wanted = [(c, number) for number in range(max(sets)) for c in range(len(CELLS)) if number < sets[c]]
     todo = [job for job in wanted if job not in done]
     with RESULTS.open("a") as file:
         for row in Parallel(options.jobs, return_as="generator_unordered")(

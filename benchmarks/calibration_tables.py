@@ -44,7 +44,7 @@ def tables(results):
         "Coverage, %": summary(true, "scale", ["thresholds", "correlation", "impact"]),
         "Coverage by population, %": summary(shaped, ["planted", "n"], ["auto", "normal", "flexible"]),
         "Characteristic curves": summary(true, "scale", ["outside"]).join(departure),
-        "Missed, %": summary(faults, ["fault", "scale"], RULES),
-        "DIF flagged, %": summary(biased, "scale", ["found", "any other item"]),
+        "Missed, %": summary(faults, "fault", RULES),
+        "DIF flagged, %": summary(biased, "fault", ["found", "any other item"]),
     }
     return "\n\n".join(markdown(title, table) for title, table in sections.items())

@@ -40,7 +40,7 @@ AT_THE_LIMITS = {
     "limit-items": (4000, 2000, 1, 0.97),
     "limit-answers": (400, 500, 1, 0),
     "limit-people": (2_000_000, 6, 3, 0),
-    "limit-thresholds": (3000, 2000, 4, 0.97),
+    "limit-thresholds": (3000, 2000, 3, 0.97),
     "limit-cells": (100_000, 500, 1, 0.96),
     "limit-work": (130_000, 100, 4, 0),
 }

@@ -6,6 +6,8 @@ from hypothesis import settings
 from raschreport import RaschReport
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+# For a longer search: pytest -m hypothesis --hypothesis-profile thorough
+settings.register_profile("thorough", deadline=None, max_examples=2000, database=None)
 settings.load_profile("seeded")
 
 

@@ -16,7 +16,7 @@ from raschreport.read import limits
 
 MOST_CPU_SECONDS = 3600
 # Matrices over all pairs of thresholds, and over all pairs of one person's items, have to fit in memory.
-MOST_THRESHOLDS, MOST_ANSWERS = 8000, 500
+MOST_THRESHOLDS, MOST_ANSWERS = 6000, 500
 _SECONDS_FOR_NOTICE = 180
 # Only sampling's four chains gain from more cores for certain.
 _MOST_CORES = 4
@@ -36,7 +36,7 @@ def cpu_seconds(analysis: Analysis, model: str) -> float:
     answers, thresholds = int(scores.mask.sum()), len(scores.item_of)
     each = answers / len(scores.count)
     checks = answers * (3e-5 + 5e-7 * each * float(scores.top.mean()))
-    sampling = kinds * 3e-3 + thresholds * (0.03 + 1.5e-5 * thresholds)
+    sampling = kinds * 3e-3 + thresholds * (0.03 + 9e-5 * thresholds)
     if len(parts) == 1:
         return sampling + checks
     return sampling + kinds * 0.009 * (1 + each / 15) + 2 * checks
