@@ -4,6 +4,7 @@ from raschreport.diagnosis import Outlook
 from raschreport.diagnosis.course import MOST_LOST
 from raschreport.document.blocks import Block, Code, Hint, Section, Table, Text, md
 from raschreport.sections import numbers as n
+from raschreport.sections import rules
 from raschreport.sections import wording as w
 from raschreport.sections.causes import Cause
 from raschreport.sections.results import Results
@@ -22,7 +23,9 @@ def _spent(outlook: Outlook) -> str:
     """What the steps leave of the scale."""
     before, after = n.bounded(outlook.reliability_before), n.bounded(outlook.reliability_after)
     kept = w.out_of(outlook.items_after, outlook.items_before, "item")
-    return f"{kept} in use and a reliability of {after}" + f" instead of {before}" * (before != after)
+    sinks = round(outlook.reliability_after, 2) < rules.FOR_GROUPS <= round(outlook.reliability_before, 2)
+    instead = f" instead of {before}" * (before != after) + " (too low for comparing groups)" * sinks
+    return f"{kept} in use and a reliability of {after}{instead}"
 
 
 def outlook(r: Results) -> Text | None:
@@ -119,9 +122,11 @@ def _details(cause: Cause) -> Text | None:
     return None
 
 
-def _action(cause: Cause) -> str:
+def _action(r: Results, cause: Cause) -> str:
     if cause.finding.kept:
         return "Better kept"
+    if cause.finding.matters and cause.action and not r.diagnosis.next_step:
+        return "None is advised"
     return w.capital(cause.action or "none is available") if cause.finding.matters else "None is needed"
 
 
@@ -143,14 +148,15 @@ def _table(r: Results) -> Table:
             w.capital(cause.size),
             n.p_value(cause.finding.p_adj),
             w.capital(cause.brief_cost),
-            _action(cause),
+            _action(r, cause),
         ]
         for rank, cause in enumerate(shown, 1)
     ]
     left = len(r.causes) + len(r.minor) - len(shown)
     note = w.say(
-        "Each cause was looked for with the remedies above it applied. Size is that of the first item or "
-        "set. The consequence is the result with the cause allowed for, against that without. Both come "
+        "Causes that share a remedy were found together, and later ones with the earlier remedies applied. "
+        "Size is that of the first item or set. "
+        "The consequence is the result with the cause allowed for, against that without. Both come "
         "from point estimates and a normal population, and so can differ from the other tables.",
         w.only(left, f"The table leaves out {w.count(left, 'later cause')}."),
     )

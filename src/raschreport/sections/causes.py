@@ -124,8 +124,13 @@ class Cause:
         faulty = self.at_fault
         first, named, number = self.item(faulty[0]), self.items(faulty), len(faulty)
         elsewhere = [name for name in own.items if name not in faulty]
+        apart = (
+            "for another group" if own.scale == "pcm" else "in the model’s other part or for another group"
+        )
         also = f", and {self.items(faulty[1:])} {agree(number - 1, 'differs', 'differ')} too" * (number > 1)
-        also += f"; there is DIF by {own.variable} in {self.items(elsewhere)} too" * bool(elsewhere)
+        also += f"; {self.items(elsewhere)} {agree(len(elsewhere), 'has', 'have')} DIF {apart}" * bool(
+            elsewhere
+        )
         between = f"in group {w.group(own.group)} than in {w.group(own.reference)}"
         which = f" for {first}" * (number > 1)
         match own.cause:
@@ -257,7 +262,7 @@ class Cause:
         parts = [f"{verb} {self.items(step[key])}" for key, verb in _PLAIN_STEPS.items() if key in step]
         if sets := step.get("combine"):
             first = f"summing {self.items(sets[0])} into one item"
-            many = f"summing each of the {w.count(len(sets), 'set')} into one item"
+            many = f"summing each of {w.count(len(sets), 'set')} ({self._sets(sets, 3)}) into one item"
             parts.append(
                 {1: first, 2: f"{first} and {self.items(sets[-1])} into another"}.get(len(sets), many)
             )

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from raschreport.diagnosis.choice import FLOOR, MARGIN
+from raschreport.diagnosis.choice import FLOOR, FLOOR_OF_EACH, MARGIN
 from raschreport.document.blocks import Block, Figure, Section, Table, Text, md
 from raschreport.models.model import FAMILIES
 from raschreport.sections import models, rules
@@ -24,12 +24,13 @@ def _against_hurdle(r: Results) -> str:
     choice = r.diagnosis.choice
     if choice.reason in _RIVALS:
         return f"{_RIVALS[choice.reason]} explains the responses as well or better"
-    rare = f"{n.percent(choice.floor)} of the responses"
+    rare = f"{n.percent(choice.floor)} of the responses, short of the {n.percent(FLOOR)}"
     if choice.floor >= FLOOR:
-        rare = f"{n.percent(choice.least_floor)} of one item’s responses"
+        rare = f"{n.percent(choice.least_floor)} of one item’s responses, "
+        rare += f"short of the {n.percent(FLOOR_OF_EACH)}"
     return {
         "miskeyed": "an item seems to be keyed backwards, which any more flexible model would gain from",
-        "floor": f"too few use the lowest category ({rare})",
+        "floor": f"the lowest category holds {rare} that this report requires",
         "dimensions": "the items divide into sets, each of which would need its own",
         "no gain": "it does not fit clearly better",
         "one trait": f"its two traits would be nearly one (correlation {n.bounded(choice.correlation)})",
@@ -293,7 +294,7 @@ def _sections(r: Results) -> list[Section]:
             _pareto(r),
         )
     scores = w.finding(
-        md("Observed and replicated sum scores were also compared ({}).", w.figure("sum_scores")),
+        md("Observed and replicated sum scores were compared ({}).", w.figure("sum_scores")),
         *(_sum_scores(own) for own in (r, *r.others) if own.converged),
     )
     return [Section("comparison", "Model comparison", [text, scores, _table(r), *_figures(r)])]

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from raschreport.document.blocks import Alert, Block, Bullets, Section, Table, Text, md
 from raschreport.sections import advice, comparison, data, rules
 from raschreport.sections import numbers as n
 from raschreport.sections import wording as w
 from raschreport.sections.causes import Cause
 from raschreport.sections.checks import CHECKS, invariance, reliability
-from raschreport.sections.results import Results
+from raschreport.sections.results import Results, records
 from raschreport.sections.topic import Topic
 
 _MOST_CAUSES = 3
@@ -74,6 +76,15 @@ def divided(r: Results) -> bool:
     return any(not own.subscale and "combine" not in (own.step or {}) for own in broad)
 
 
+GAPS = "Many people lack some items, so it is the model’s measures that can be compared, and not raw sums."
+
+
+def gappy(r: Results) -> bool:
+    """Whether more than a tenth of the people lack an item."""
+    scores = r.analysis.scores["pcm"]
+    return bool(np.average(~scores.mask.all(axis=1), weights=scores.count) > 0.1)
+
+
 def use(r: Results) -> Text:
     """Whether the sum score can be used, and for what."""
     value, allowed = reliability.of_sum_score(r)
@@ -102,6 +113,14 @@ def use(r: Results) -> Text:
     biased = list(
         dict.fromkeys(own.variable for own in differing if abs(own.consequence) >= rules.BIAS * own.trait_sd)
     )
+    # The table of group differences frees every flagged item, and can show more than the diagnosis does.
+    biased += [
+        row.variable
+        for row in records(r.own("impact"))
+        if abs((row.estimate - row.unadjusted) * row.d) > rules.BIAS * abs(row.estimate)
+        and any(own.variable == row.variable for own in differing)
+    ]
+    biased = list(dict.fromkeys(biased))
     spared = list(dict.fromkeys(own.variable for own in differing if own.variable not in biased))
     return w.say(
         md(
@@ -111,6 +130,7 @@ def use(r: Results) -> Text:
             reliable,
         ),
         w.only(apart, "Sum scores cannot be compared, because nobody answered every item."),
+        w.only(not apart and not forms and gappy(r), GAPS),
         w.only(
             forms,
             f"Sum scores must first be converted by each group’s own table, because some items are split by "
@@ -197,7 +217,11 @@ def diagnosis(r: Results) -> list[Block]:
     return [
         w.paragraph(lead),
         Bullets([*map(_bullet, shown), *[md("*After these:* {}.", w.clauses(later))] * bool(later)]),
-        w.paragraph(advice.minor(r, 1), advice.outlook(r)),
+        w.paragraph(
+            w.only(len(whole) > 1, "The figures of later causes allow for the remedies of earlier ones."),
+            advice.minor(r, 1),
+            advice.outlook(r),
+        ),
         *advice.hint(r),
     ]
 

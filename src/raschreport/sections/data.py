@@ -27,6 +27,8 @@ def scope(r: Results) -> str:
     rounds = f"{w.count(len(r.rounds), 'round')} of revision"
     if used == original == r.items:
         return f"{text}, after {rounds}."
+    if r.history and any("Divided the items" in change for change in r.history.changes):
+        return f"{text}. This subscale holds {w.spelled(used)} of them."
     form = f", analysed as {w.count(r.items, 'item')}" * (r.items != used)
     return (
         f"{text}. After {rounds}, {w.spelled(used) + ' of them' if used < original else 'all'} remain{form}."

@@ -140,8 +140,9 @@ def _other(r: Results) -> Section:
     fit = item_fit.of_other_model(r)
     opening = w.paragraph(
         md(
-            "This model was fitted for comparison only, and the conclusion does not rest on it. Its tables "
-            "of item fit and of scores follow its estimates ({}).",
+            "This model was fitted for comparison{}. Its tables of item fit and of scores follow its "
+            "estimates ({}).",
+            ", and gives the sum score its reliability and its measure" if "pcm" in r.scales else " only",
             w.pointers(*(w.table(own.key) for own in [*(b for b in fit if isinstance(b, Table)), *tables])),
         )
     )

@@ -83,7 +83,12 @@ def _buried(r: Results) -> Text | None:
 
 def _brief(change: str) -> str:
     """Without its account of missing responses and of the codes that are left."""
-    return re.sub(r", (which is missing for|leaving) [^.]*", "", change)
+    return re.sub(r", (which is missing for|leaving) [^.]*", "", _without_members(change))
+
+
+def _without_members(change: str) -> str:
+    """The section on the data lists each subscale's items."""
+    return re.sub(r"(Divided the items into \w+ subscales): .*?\)\.(?= |$)", r"\1.", change)
 
 
 def _remaining(found: Round) -> str:
@@ -208,7 +213,9 @@ def sections(r: Results, alone: bool = True) -> list[Section]:
     else:
         rounds = [*earlier, Round.of(r.analysis)]
         steps = [
-            w.say(history.changes[k + 1], _why(rounds[k], rounds[k + 1], history.actions(k)))
+            w.say(
+                _without_members(history.changes[k + 1]), _why(rounds[k], rounds[k + 1], history.actions(k))
+            )
             for k in range(len(earlier))
         ]
         blocks = [

@@ -106,7 +106,13 @@ def _uses(scales: _Scales) -> Text:
         if names := [name for name, r in scales.items() if r.converged and _use(r) == use]:
             who = "each subscale" if len(names) == len(scales) else w.some(names, len(names))
             said.append(f"The score{'s' * (1 < len(names) < len(scales))} of {who} {words}.")
-    return w.say(*said)
+    unsound = [name for name, r in scales.items() if r.converged and r.unmendable]
+    gaps = any(conclusion.gappy(r) and len(r.analysis.forms) == 1 for r in scales.values())
+    return w.say(
+        *said,
+        w.only(unsound, f"The items of {w.some(unsound, len(unsound))} do not form one Rasch scale."),
+        w.only(gaps, conclusion.GAPS),
+    )
 
 
 def _overview(scales: _Scales) -> Table:

@@ -40,14 +40,12 @@ def _verdict(r: Results, scale: str) -> rules.Verdict | None:
 def _weakest(r: Results, found: pd.DataFrame) -> str:
     code = int(found["category"].mode().iloc[0])
     items = found.loc[found["category"] == code, "item"]
+    if len(items) < len(found):
+        return "Each of them has a category that is never the most likely, which need not mean misfit."
     responses = r("responses")
     labels = set(responses.loc[responses["item"].isin(items) & (responses["code"] == code), "label"])
     label = f" (“{labels.pop()}”)" if len(labels) == 1 and all(labels) else ""
-    where = "" if len(items) == len(found) else f"in {w.spelled(len(items))} of them, "
-    return w.capital(
-        f"{where}category {n.whole(code)}{label} is never the most likely response, which need not mean "
-        "misfit."
-    )
+    return f"Category {n.whole(code)}{label} is never the most likely response, which need not mean misfit."
 
 
 def reading(r: Results, scale: str, figure: Ref | None) -> Text | None:

@@ -64,7 +64,9 @@ def _verdict(r: Results, scale: str) -> rules.Verdict:
         r,
         scale,
         _CAUSES,
-        flagged=judgement.tally(len(flagged), shifts["item"].nunique(), "item") + apart * bool(flagged),
+        flagged=judgement.tally(len(flagged), shifts["item"].nunique(), "item")
+        + " by occasion" * bool(flagged and all(map(r.responses.is_time, variables)))
+        + apart * bool(flagged),
         marked=bool((shifts["flag"] & (shifts["size"] != "negligible")).any()),
         clean=f"no {kinds} DIF by {w.some(variables, 3, 'or')}{apart}",
         weak=any(judgement.half_width(own) >= rules.WEAK_DIF for _, own in shifts.groupby("variable")),

@@ -53,9 +53,10 @@ def _headline(r: Results) -> Text | None:
 
 def _reading(row: Any, on_trait: Any) -> str:
     return (
-        f"The cut-off of {_name(row)} stands at {n.number(on_trait.measure)} logits, where a person’s "
-        f"standard error is {n.number(on_trait.se)}, and is reached by {n.percent(row.share)} of people. It "
-        f"puts {n.percent(row.accuracy)} on their true side, and two administrations would agree for "
+        f"The cut-off of {_name(row)} stands at {n.number(on_trait.measure)} logits on the sum score’s "
+        f"scale, where a person’s standard error is {n.number(on_trait.se)}, and is reached by "
+        f"{n.percent(row.share)} of people. It puts {n.percent(row.accuracy)} on their true side, and two "
+        "administrations would agree for "
         f"{n.percent(row.consistency)}. It finds {n.percent(row.sensitivity)} of those who are truly above, "
         f"and clears {n.percent(row.specificity)} of those who are truly below."
     )
