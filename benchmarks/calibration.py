@@ -130,7 +130,7 @@ def finished():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sets", type=int, default=50, help="data sets per cell of a true model")
+    parser.add_argument("--sets", type=int, default=40, help="data sets per cell of a true model")
     parser.add_argument("--others", type=int, default=10, help="data sets per population or fault")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
