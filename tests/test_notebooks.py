@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import nbformat
@@ -27,7 +28,9 @@ def executed(name, folder):
 def test_the_tutorial_runs_without_noise_and_shows_each_figure_once(tmp_path):
     found = executed("tutorial", tmp_path)
     assert "Requirements of measurement" in found["report"]["text/html"]
-    assert found["report"]["text/html"].count("<img") == 2
+    # The targeting of presence and of severity, and infit.
+    images = re.findall(r'<img[^>]* src="([^"]+)"', found["report"]["text/html"])
+    assert len(images) == len(set(images)) == 3
     assert "image/png" in found['report.figures["severity_targeting"]']
     assert "q2" in found['revised.show("revisions")']["text/html"]
     assert "2017–2018 cycle" in (tmp_path / "tutorial.html").read_text(encoding="utf-8")
